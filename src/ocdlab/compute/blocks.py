@@ -1,12 +1,9 @@
 """Long work as a list of blocks, run here or on a Dask cluster, and resumed after a stop."""
 
 import contextlib
-import functools
 import itertools
 import math
 import os
-import threading
-import time
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -20,6 +17,7 @@ from rich.progress import Progress
 
 from ocdlab.compute.cluster import connected
 from ocdlab.compute.fingerprint import fingerprint
+from ocdlab.compute.processes import in_processes
 from ocdlab.core.arrays import Arrays
 from ocdlab.core.errors import require_count
 from ocdlab.core.files import whole_file
@@ -112,7 +110,8 @@ class Runner:
             yield from ((index, work(jobs[index])) for index in waiting)
             return
         if self.scheduler is None and self.processes:
-            yield from _in_processes(work, {index: jobs[index] for index in waiting}, self.threads)
+            results = in_processes(work, [jobs[index] for index in waiting], self.threads)
+            yield from zip(waiting, results, strict=True)
             return
         queue = iter(waiting)
         running: dict[Future[Arrays], int] = {}
@@ -160,34 +159,6 @@ def in_blocks(items: Any, size: int) -> list[Any]:
 def joined(blocks: Sequence[Arrays]) -> Arrays:
     """Blocks' arrays end to end, name by name."""
     return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
-
-
-def _in_processes(work: Callable[[Job], Arrays], jobs: dict[int, Job], workers: int) -> Any:
-    """The processes stay for the next call."""
-    from joblib import Parallel, delayed
-
-    run = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
-    calls = (delayed(_in_worker)(os.getpid(), work, job) for job in jobs.values())
-    yield from zip(jobs, run(calls), strict=True)
-
-
-def _in_worker(sender: int, work: Callable[[Job], Arrays], job: Job) -> Arrays:
-    if os.getpid() != sender:  # joblib may run a job in place
-        _end_with_parent()
-    return work(job)
-
-
-@functools.cache
-def _end_with_parent() -> None:
-    """A worker would otherwise outlive a program that was killed."""
-    parent = os.getppid()
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _load(file: Path) -> Arrays | None:

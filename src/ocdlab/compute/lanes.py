@@ -208,6 +208,7 @@ def _power_of_two(typing_context: Any, exponent: Any) -> Any:
 
 _LOG_2 = math.log(2)
 _TAYLOR = tuple(1 / math.factorial(order) for order in range(10, -1, -1))
+_ARTANH = tuple(1 / order for order in range(27, 0, -2))
 
 
 @inline
@@ -220,6 +221,17 @@ def exp(x: Lanes) -> Lanes:
     for coefficient in _TAYLOR:
         series = series * rest + coefficient
     return series * _power_of_two(doublings)
+
+
+@inline
+def softplus(x: Lanes) -> Lanes:
+    """log(1 + exp(x)) to 3e-13, by the series of log(1 + y) = 2 artanh(y / (2 + y))."""
+    small = exp(-abs(x))
+    ratio = small / (2.0 + small)
+    series = spread(0.0)
+    for coefficient in _ARTANH:
+        series = series * (ratio * ratio) + coefficient
+    return max(x, 0.0) + 2.0 * ratio * series
 
 
 @inline

@@ -229,9 +229,11 @@ class Model:
 
     def likelihoods(self, people: Sequence[Choices]) -> JointScorer:
         """As `likelihood`, for several people's points in one call."""
-        alike = len({self._template(each).tobytes() for each in people}) == 1
-        whole = all(each.reset is None for each in people)
-        if not (isinstance(self.scorer, CohortScorer) and alike and whole):
+        if (
+            not isinstance(self.scorer, CohortScorer)
+            or any(each.reset is not None for each in people)
+            or len({self._template(each).tobytes() for each in people}) > 1
+        ):
             return in_turn([self.likelihood(each) for each in people])
         complete = self._completer(people[0])
         score = self.scorer.of_people(people)

@@ -10,7 +10,7 @@ import numpy as np
 from ocdlab.core.arrays import Bools, Floats, Ints, floats, ints
 from ocdlab.core.choices import LEARNING, MISSED, Choices, Kind
 from ocdlab.core.errors import InputError
-from ocdlab.core.step import AS_SCHEDULED, Course, step
+from ocdlab.core.step import AS_SCHEDULED, Course, pay_out, step
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class Schedule:
 
     def course(self) -> Course:
         """A fresh start for `step`."""
-        return self._course._replace(state=self.state.copy())
+        return Course(self.state.copy(), *self._course[1:])
 
     @cached_property
     def _course(self) -> Course:
@@ -94,15 +94,17 @@ class Schedule:
 
     def outcomes(self, choice: Ints) -> Floats:
         """What each trial shows to someone who makes these choices. They may stop early."""
-        return self._followed(ints(choice))[1]
+        choice = ints(choice)
+        answered = np.flatnonzero(choice != MISSED)
+        state = self._states(choice)[answered] if self._course.payoff.shape[1] > 1 else 0
+        due, payoff = pay_out(self._course, answered, state, choice[answered])
+        return np.where(choice == MISSED, 0.0, np.bincount(due, payoff, len(self))[: len(choice)])
 
     def played(self, choice: Ints | Floats, outcome: Floats, state: Ints | None = None) -> Choices:
         """The trials of someone who made these choices, and met these states if those are known."""
         choice = ints(choice)
-        if state is None:
-            state = self.state if self.next_state is None else self._followed(choice)[0]
         return Choices(
-            state,
+            self._states(choice) if state is None else state,
             choice,
             floats(outcome),
             self.session,
@@ -141,15 +143,16 @@ class Schedule:
         changes["reset"] = None
         return replace(self, **changes)
 
-    def _followed(self, choice: Ints) -> tuple[Ints, Floats]:
-        """The states and the outcomes that these choices lead to."""
+    def _states(self, choice: Ints) -> Ints:
+        """Those that these choices lead to."""
+        if self.next_state is None:
+            return self.state
         course = self.course()
         outcomes = np.zeros((len(self), 1))
         choices = floats(choice[:, None])
         for trial in np.flatnonzero(choice != MISSED).tolist():
             step(course, trial, choices, outcomes)
-        made = slice(len(choice))
-        return course.state[made], np.where(choice == MISSED, 0.0, outcomes[made, 0])
+        return course.state[: len(choice)]
 
 
 _OPTIONAL = {each.name for each in fields(Schedule) if each.default is None}
@@ -178,16 +181,14 @@ def _checked(schedule: Schedule) -> dict[str, Any]:
         )
     by_trial = [(n_trials,)]
     by_option = [(n_trials, n_options), (n_trials, n_states, n_options)]
-    delay = np.full(payoff.shape, schedule.delay) if np.ndim(schedule.delay) == 0 else None
-    given = vars(schedule) | ({} if delay is None else {"delay": delay})
+    given = dict(vars(schedule))
+    if np.ndim(schedule.delay) == 0:
+        given["delay"] = np.full(payoff.shape, schedule.delay)
     allowed: dict[str, tuple[list[Any], int, int]] = {  # shapes, least value and greatest value
         "state": (by_trial, 0, n_states - 1),
         "session": (by_trial, 0, 2**31),
         "episode": (by_trial, 0, 2**31),
         "reset": (by_trial, 0, 2**31),
-        "feedback": (by_trial, 0, 1),
-        "no_feedback": (by_trial, 0, 1),
-        "missed": (by_trial, 0, 1),
         "delay": (by_option, 0, 2**31),
         "next_state": (by_option, AS_SCHEDULED, n_states - 1),
         "offered": ([(n_states,)], 1, n_options),
@@ -196,8 +197,9 @@ def _checked(schedule: Schedule) -> dict[str, Any]:
     for name, (shapes, low, high) in allowed.items():
         if given[name] is not None or name not in _OPTIONAL:
             checked[name] = _whole_numbers(name, given[name], shapes, low, high)
-    for name in checked.keys() & {"feedback", "no_feedback", "missed"}:
-        checked[name] = checked[name].astype(bool)
+    for name in ("feedback", "missed", "no_feedback"):
+        if given[name] is not None or name not in _OPTIONAL:
+            checked[name] = _truths(name, given[name], by_trial)
     checked["columns"] = {name: floats(values) for name, values in schedule.columns.items()}
     for name, values in checked["columns"].items():
         _require_shape(f"column {name!r}", values, [*by_trial, by_option[0]])
@@ -219,9 +221,9 @@ def _whole_numbers(name: str, values: Any, shapes: list[Any], low: int, high: in
     is_whole = given.dtype.kind in "biu"
     whole = ints(given if is_whole else _numbers(name, given))
     _require_shape(name, whole, shapes)
-    if given.dtype == bool and low == 0 < high:
-        return whole
-    if whole.min() < low or whole.max() > high or not (is_whole or (whole == given).all()):
+    # On short arrays this takes a quarter of the time of min and max.
+    least, greatest = whole.item(whole.argmin()), whole.item(whole.argmax())
+    if least < low or greatest > high or not (is_whole or (whole == given).all()):
         wrong = given[(whole < low) | (whole > high) | (whole != given)][0]
         raise InputError(
             f"A Schedule's {name} takes whole numbers from {low} to {high:,}, not {wrong}."
@@ -229,7 +231,15 @@ def _whole_numbers(name: str, values: Any, shapes: list[Any], low: int, high: in
     return whole
 
 
-def _require_shape(name: str, values: Floats | Ints, shapes: list[Any]) -> None:
+def _truths(name: str, values: Any, shapes: list[Any]) -> Bools:
+    given = np.array(values)
+    if given.dtype != bool:
+        return _whole_numbers(name, given, shapes, 0, 1).astype(bool)
+    _require_shape(name, given, shapes)
+    return given
+
+
+def _require_shape(name: str, values: Floats | Ints | Bools, shapes: list[Any]) -> None:
     if values.shape not in shapes:
         raise InputError(
             f"A Schedule's {name} has the shape {values.shape}, but to fit its payoff and options "

@@ -6,7 +6,9 @@ them. Several players can face the same luck side by side, provided that no stat
 choice.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ocdlab.core.arrays import Bools, Floats, Ints
 
@@ -28,20 +30,25 @@ class Course(NamedTuple):
     next_state: Ints
 
 
+def pay_out(course: Course, trial: Any, state: Any, option: Any) -> tuple[Any, Any]:
+    """The trial on which a choice pays, and what it adds there. It works on arrays too."""
+    due = trial + course.delay[trial, state, option]
+    shown_on = np.minimum(due, len(course.shown) - 1)
+    is_shown = course.shown[shown_on] & (shown_on == due)
+    return shown_on, course.payoff[trial, state, option] * is_shown
+
+
 def step(course: Course, trial: int, choices: Floats, outcomes: Floats) -> None:
     """Play an answered trial, whose row of `choices` is filled in.
 
     choices, outcomes: (trials, players). Outcomes start at 0, and later rows hold what is due.
     """
     n_trials, n_states, n_options = course.payoff.shape
-    n_players = choices.shape[1]
     here = course.state[trial] if n_states > 1 else 0
     for option in range(n_options):
-        due = trial + course.delay[trial, here, option]
-        if due < n_trials and course.shown[due]:
-            payoff = course.payoff[trial, here, option]
-            for player in range(n_players):
-                outcomes[due, player] += payoff if choices[trial, player] == option else 0.0
+        due, payoff = pay_out(course, trial, here, option)
+        for player in range(choices.shape[1]):
+            outcomes[due, player] += payoff if choices[trial, player] == option else 0.0
     following = course.next_state[trial, here, int(choices[trial, 0])]
     if following != AS_SCHEDULED:
         for later in range(trial + 1, n_trials):  # whoever misses a trial stays where they are

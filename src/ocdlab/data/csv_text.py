@@ -1,9 +1,12 @@
 """Writing tables as CSV in which no label can act as a spreadsheet formula."""
 
+import csv
+import io
 import re
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 # A label that already has apostrophes before such a start gets one more, so it can be read back.
@@ -23,15 +26,24 @@ def to_csv_bytes(table: pd.DataFrame, rewrite: Callable[[str], str] = str) -> by
             return "TRUE" if value else "FALSE"
         return _escaped(rewrite(value)) if isinstance(value, str) else value
 
-    safe = table.rename(columns=written)
-    for position, (_, column) in enumerate(table.items()):
+    def cells(column: pd.Series) -> list[Any]:
+        """Each distinct value is put into words once, as long tables have few of them."""
         if column.dtype == object:  # may mix True with 1, which count as one value
-            safe.isetitem(position, pd.Series(map(written, column), column.index, object))
+            return list(map(written, column.where(column.notna(), "")))
+        codes, values = pd.factorize(column)
+        if column.dtype == "float64":
+            texts = list(map(repr, values.tolist()))
         elif column.dtype.kind in "Ob":
-            changed = {each: written(each) for each in column.dropna().unique()}
-            if any(old != new for old, new in changed.items()):
-                safe.isetitem(position, column.astype(object).map(changed))
-    content = safe.to_csv(index=False, lineterminator="\n")
+            texts = list(map(written, values))
+        else:
+            texts = values.astype(str).tolist()
+        return np.array([*texts, ""], object)[codes].tolist()
+
+    stream = io.StringIO()
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(map(written, table.columns))
+    writer.writerows(zip(*(cells(column) for _, column in table.items()), strict=True))
+    content = stream.getvalue()
     return content.encode("utf-8" if content.isascii() else "utf-8-sig")
 
 

@@ -12,13 +12,14 @@ from ocdlab.core.choices import Choices
 from ocdlab.core.model import Model
 
 OK, NOT_CONVERGED = "ok", "not converged"
+PRECISION = np.float32  # of draws: far finer than the error of sampling, at half the size
 
 
 @dataclass(frozen=True, eq=False)
 class CohortFit:
     """`estimates` has a row for each person given, in their order.
 
-    draws: (people, chains, draws, free parameters); NaN for those who were not fitted.
+    draws: (people, chains, draws, free parameters), in `PRECISION`; NaN for those not fitted.
     population, population_draws: the hierarchy's summaries, and draws (chains, draws, rows).
     unpooled: beside a hierarchy, everyone's own posterior. Only these may feed further tests.
     """

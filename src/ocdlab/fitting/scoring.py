@@ -2,24 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ocdlab.core.arrays import Floats, Ints
 from ocdlab.core.choices import Choices
-from ocdlab.core.model import Model
+from ocdlab.core.model import JointScorer, Model
 
 
+@dataclass(frozen=True, eq=False)
 class Likelihoods:
-    def __init__(self, model: Model, people: Sequence[Choices]) -> None:
-        self._score = model.likelihoods(people)
-        self._numbers = np.arange(len(people) + 1)
+    """The trials are packed at the first call, which may be on another machine."""
+
+    model: Model
+    people: Sequence[Choices]
 
     def __call__(self, owner: Ints, points: Floats) -> Floats:
         """Points (n, m, k), of which row i is person `owner[i]`'s -> (n, m). Owners are sorted."""
         n, m, k = points.shape
-        edges = m * np.searchsorted(owner, self._numbers)
+        edges = m * np.searchsorted(owner, np.arange(len(self.people) + 1))
         return self._score(edges, points.reshape(n * m, k)).reshape(n, m)
+
+    @cached_property
+    def _score(self) -> JointScorer:
+        return self.model.likelihoods(self.people)
 
 
 @dataclass(frozen=True, eq=False)

@@ -189,9 +189,8 @@ class DelayedFeedback(Task):
         return [] if self.pairs == PAPER_PAIRS else [_UNTRIED]
 
     def schedule(self, rng: np.random.Generator) -> Schedule:
-        one = np.repeat(np.arange(len(self.pairs)), [count for _, count in self.pairs])
-        state = np.concatenate([rng.permutation(one) for _ in range(self.sessions)])
-        session = np.arange(len(state)) // len(one)
+        state = rng.permuted(self._unshuffled, axis=1).ravel()
+        session = np.arange(self.sessions).repeat(self.trials_per_session)
         missed = rng.random(len(state)) < self.miss_rate
         return self._laid_out(tuple(self.options), state, session, missed)
 
@@ -266,6 +265,12 @@ class DelayedFeedback(Task):
         sums = np.bincount(cells, payoff[picked], 2 * (choices.session.max() + 1))
         return floats(sums).reshape(-1, 2)
 
+    @cached_property
+    def _unshuffled(self) -> Ints:
+        """Each session's states."""
+        one = np.repeat(np.arange(len(self.pairs)), [count for _, count in self.pairs])
+        return np.tile(one, (self.sessions, 1))
+
     def _stored(self, choices: Choices) -> dict[str, Any]:
         """Settings that the trial table carries as `task_NAME` take the place of ours."""
         return {
@@ -284,8 +289,8 @@ class DelayedFeedback(Task):
         settings = stored or {name: getattr(self, name) for name in _SAVED_SETTINGS}
         trial = np.arange(len(state))
         by_pair = terms(pairs, settings["delay"])
-        payoff = by_pair.payoff[state]
-        delay = by_pair.delay[state]
+        payoff = by_pair.payoff.take(state, axis=0)
+        delay = by_pair.delay.take(state, axis=0)
         if not settings["carry_over"]:
             due_in = session[np.minimum(trial[:, None] + delay, len(state) - 1)]
             payoff = np.where(due_in == session[:, None], payoff, 0.0)

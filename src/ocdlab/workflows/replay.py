@@ -42,8 +42,7 @@ def play_again(
             before = rng.bit_generator.state
             schedule = _schedule_of(person, task, rng)
             lucky = rng.bit_generator.state != before
-        played = model.play(schedule, point, rng)
-        yield replace(played, participant=person.participant, visit=person.visit)
+        yield model.play(schedule, point, rng)
 
 
 def _schedule_of(person: Choices, task: Task, rng: np.random.Generator) -> Schedule:

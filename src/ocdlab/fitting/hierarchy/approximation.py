@@ -37,8 +37,8 @@ class Sites(NamedTuple):
     pulls: Floats
 
     def log_likelihood(self, z: Floats) -> Floats:
-        """At points (visits, k, n), but for a constant."""
-        return np.einsum("vkn,vkn->vn", z, self.pulls[..., None] - self.precisions @ z / 2)
+        """At points (visits, k, WIDTH), but for a constant."""
+        return marginal.site_values(*self, floats(z))
 
 
 class Layout(NamedTuple):

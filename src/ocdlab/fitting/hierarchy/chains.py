@@ -12,8 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ocdlab.compute.jit import kernel
 from ocdlab.compute.lanes import WIDTH
-from ocdlab.core.arrays import Arrays, Bools, Floats
+from ocdlab.core.arrays import Arrays, Bools, Floats, floats
 from ocdlab.fitting.hierarchy.approximation import Approximation
 from ocdlab.fitting.hierarchy.non_centring import NonCentring
 from ocdlab.fitting.hierarchy.propagation import Settled
@@ -147,7 +148,7 @@ class ExactChains(Chains):
         self._move_to(proposal, accepted)
         for ours, theirs in zip(self.lanes, lanes, strict=True):
             np.copyto(ours, theirs, where=accepted)
-        self._keep(accepted[None], means, z, residual)
+        self._keep(np.tile(accepted, (len(z), 1)), means, z, residual)
         if tuning:
             self._tune("time", accepted.mean() - _CARRYING_ACCEPTANCE, _FULL_TIME)
 
@@ -156,7 +157,7 @@ class ExactChains(Chains):
         z = self.non_centring.placed(self.lanes, self.means, scores)
         residual = self._residual(z)
         accepted = self._accept(residual - self.residual)
-        np.copyto(self.state["scores"], scores, where=accepted[:, None])
+        _overwrite(self.state["scores"], scores, accepted)
         self._keep(accepted, self.means, z, residual)
         if tuning:
             self._tune("step", accepted.mean(axis=1, keepdims=True) - _SCORE_ACCEPTANCE, 1.2)
@@ -168,7 +169,7 @@ class ExactChains(Chains):
         residual = self._residual(z)
         gain = np.add.reduceat(residual - self.residual, self.approximation.edges[:-1])
         accepted = self._accept(gain)
-        np.copyto(self.state["offset_scores"], scores, where=accepted[:, None])
+        _overwrite(self.state["offset_scores"], scores, accepted)
         self._keep(accepted[self.owner], means, z, residual)
         if tuning:
             self._tune("offset_step", accepted.mean(axis=1, keepdims=True) - _SCORE_ACCEPTANCE, 1.2)
@@ -179,12 +180,14 @@ class ExactChains(Chains):
         The likelihood is in both the proposal and the target, which leaves the two priors.
         """
         draws = self.unpooled.draws
-        picked = self.rng.integers(draws.shape[1], size=(len(draws), WIDTH, 1))
-        z = np.take_along_axis(draws, picked, axis=1).swapaxes(1, 2).astype(float, order="C")
+        n_visits, n_draws, k = draws.shape
+        picked = self.rng.integers(n_draws, size=(n_visits, WIDTH))
+        rows = picked + n_draws * np.arange(n_visits)[:, None]
+        z = floats(draws.reshape(-1, k).take(rows, axis=0).swapaxes(1, 2))
         scores = self.non_centring.scores(self.lanes, self.means, z)
         gain = self._prior_ratio(z, scores) - self._prior_ratio(self.z, self.state["scores"])
         accepted = self._accept(gain)
-        np.copyto(self.state["scores"], scores, where=accepted[:, None])
+        _overwrite(self.state["scores"], scores, accepted)
         self._keep(accepted, self.means, z, self._residual(z))
 
     def _prior_ratio(self, z: Floats, scores: Floats) -> Floats:
@@ -201,6 +204,17 @@ class ExactChains(Chains):
         return self.log_likelihood(z) - self.approximation.sites.log_likelihood(z)
 
     def _keep(self, accepted: Bools, means: Floats, z: Floats, residual: Floats) -> None:
-        np.copyto(self.means, means, where=accepted[:, None])
-        np.copyto(self.z, z, where=accepted[:, None])
-        np.copyto(self.residual, residual, where=accepted)
+        _overwrite(self.means, means, accepted)
+        _overwrite(self.z, z, accepted)
+        _overwrite(self.residual[:, None], residual[:, None], accepted)
+
+
+@kernel
+def _overwrite(ours: Floats, theirs: Floats, accepted: Bools) -> None:
+    """Arrays (n, k, WIDTH), where `accepted` (n, WIDTH). NumPy takes five times as long."""
+    for own in range(len(ours)):
+        for i in range(ours.shape[1]):
+            for lane in range(ours.shape[2]):
+                old = ours[own, i, lane]
+                new = theirs[own, i, lane]
+                ours[own, i, lane] = new if accepted[own, lane] else old

@@ -134,6 +134,18 @@ def deviations(
     return result
 
 
+@kernel
+def site_values(precisions: Floats, pulls: Floats, z: Floats) -> Floats:
+    """Each visit's site at its z (visits, k, WIDTH)."""
+    k = z.shape[1]
+    values = np.empty((len(z), WIDTH))
+    precision = empty_rows(k * k)
+    pull = empty_rows(k)
+    for visit in range(len(z)):
+        store(values, visit, _centred(precision, pull, precisions[visit], pulls[visit], z[visit]))
+    return values
+
+
 @inline
 def _most_visits(edges: Ints) -> int:
     most = 1

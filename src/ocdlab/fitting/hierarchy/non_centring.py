@@ -40,14 +40,15 @@ class NonCentring:
     def means(self, lanes: tuple[Floats, Floats], offset_scores: Floats) -> Floats:
         """Each visit's prediction plus its person's offset."""
         design = self._approximation.x, self._approximation.edges
-        return marginal.visit_means(*design, *self._sites, *lanes, offset_scores)[:, self._back]
+        means = marginal.visit_means(*design, *self._sites, *lanes, offset_scores)
+        return means.take(self._back, axis=1)
 
     def placed(self, lanes: tuple[Floats, Floats], means: Floats, scores: Floats) -> Floats:
-        ordered = floats(means[:, self._order])
+        ordered = means.take(self._order, axis=1)
         deviations = marginal.deviations(*self._sites, ordered, lanes[1][-1], scores, False)
-        return means + deviations[:, self._back]
+        return means + deviations.take(self._back, axis=1)
 
     def scores(self, lanes: tuple[Floats, Floats], means: Floats, z: Floats) -> Floats:
         """The reverse of `placed`."""
-        ordered, deviations = (floats(each[:, self._order]) for each in (means, z - means))
+        ordered, deviations = (each.take(self._order, axis=1) for each in (means, z - means))
         return marginal.deviations(*self._sites, ordered, lanes[1][-1], deviations, True)

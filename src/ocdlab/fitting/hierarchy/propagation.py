@@ -54,7 +54,7 @@ class Normals(NamedTuple):
 
 class _Job(NamedTuple):
     update: int
-    people: Sequence[Choices]
+    likelihoods: Likelihoods
     sites: Sites
     cavities: Normals
 
@@ -70,8 +70,10 @@ def propagate(
     mode = layout.start()
     cavities = Normals(np.zeros((n, k)), np.tile(np.eye(k), (n, 1, 1)))
     size = max(_BLOCK, n // 64)
+    likelihoods = [Likelihoods(scale.model, each) for each in in_blocks(people, size)]
     for update in range(MAX_UPDATES):
-        blocks = zip(*(in_blocks(each, size) for each in (people, *sites, *cavities)), strict=True)
+        arrays = (in_blocks(each, size) for each in (*sites, *cavities))
+        blocks = zip(likelihoods, *arrays, strict=True)
         jobs = [_Job(update, own, Sites(p, h), Normals(m, c)) for own, p, h, m, c in blocks]
         matched = Normals(**joined(runner.map(partial(_updated, scale, seed), jobs)))
         sites = _concave(cavities, matched)
@@ -125,8 +127,8 @@ def _cavities(approximation: Approximation, mode: Floats, root: Floats) -> Norma
 
 def _updated(scale: NormalScale, seed: int, job: _Job) -> Arrays:
     """A block's new moments, of u: that is z in the units in which its cavity is standard."""
-    likelihoods = Likelihoods(scale.model, job.people)
-    rng = generator(seed, "sites", job.update, job.people[0].participant, job.people[0].visit)
+    people = job.likelihoods.people
+    rng = generator(seed, "sites", job.update, people[0].participant, people[0].visit)
     root = np.linalg.cholesky(job.cavities.covariance)
     transposed = root.swapaxes(1, 2)
     k = root.shape[1]
@@ -136,11 +138,11 @@ def _updated(scale: NormalScale, seed: int, job: _Job) -> Arrays:
 
     def log_likelihood(who: Ints, u: Floats) -> Floats:
         z = job.cavities.mean[who, None] + u @ transposed[who]
-        return np.maximum(likelihoods(who, scale.values(z)), -1e12)
+        return np.maximum(job.likelihoods(who, scale.values(z)), -1e12)
 
     # Later steps are shorter, and so average the sampling noise away.
     damping = min(1.0, 3 / (job.update + 1))
-    who = np.arange(len(job.people))
+    who = np.arange(len(people))
     for _ in range(_LATER_PASSES if job.update else _FIRST_PASSES):
         score = partial(log_likelihood, who)
         mean[who], covariance[who], tempered = _matched(
@@ -189,7 +191,7 @@ def _matched(
     half = rng.standard_normal((n, size // 2, k))
     half *= np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (n, size // 2, 1)))
     scores = np.concatenate([half, -half], axis=1)
-    squares = np.einsum("nmk,nmk->nm", scores, scores)
+    squares = _squares(scores)
     log_normal = (_FREEDOM + k) / 2 * np.log1p(squares / _FREEDOM) - squares / 2
     # Under the weights that make it normal, the sample gets exactly the normal's moments. So a
     # site that is right stays as it is, without noise.
@@ -197,7 +199,7 @@ def _matched(
     scores = scores @ whitening.swapaxes(1, 2)
     root = floats(np.linalg.cholesky(covariance))
     u = mean[:, None] + scores @ root.swapaxes(1, 2)
-    misfit = log_likelihood(u) + (np.einsum("nmk,nmk->nm", scores, scores) - (u**2).sum(axis=2)) / 2
+    misfit = log_likelihood(u) + (_squares(scores) - _squares(u)) / 2
     power = np.ones((n, 1))
     for _ in range(60):
         weights = _normalised(log_normal + power * misfit)
@@ -220,6 +222,10 @@ def _sites(cavities: Normals, mean: Floats, precision: Floats) -> Sites:
     precisions = transposed @ (precision - np.eye(mean.shape[1])) @ inverse
     pulls = _times(transposed, _times(precision, mean)) + _times(precisions, cavities.mean)
     return Sites(floats(precisions), floats(pulls))
+
+
+def _squares(points: Floats) -> Floats:
+    return np.einsum("nmk,nmk->nm", points, points)
 
 
 def _normalised(log_weights: Floats) -> Floats:

@@ -93,6 +93,7 @@ def fit_hierarchy(
     unpooled = None if unpooled_draws is None else _unpooled(cohort.scale, unpooled_draws, order)
     work = partial(_run, cohort, settled, unpooled, seed)
     states = [Chains.start(settled, generator(seed, "start", team)) for team in range(CHAINS)]
+    here = Runner(runner.workers)  # for work that is quicker done than sent or saved
     kept: list[list[Arrays]] = []
     rounds = ROUNDS if unpooled else ROUNDS[: _FAST_ROUNDS if settled.converged else _FEWEST_ROUNDS]
     for round_, sweeps in enumerate(rounds):
@@ -116,11 +117,12 @@ def fit_hierarchy(
             table = table if settled.converged else table.assign(status=NOT_CONVERGED)
             return Hierarchy(table, draws, {})
         z = np.moveaxis(_end_to_end(kept, "z", -1), 2, 0)[np.argsort(order)]
-        own = _each_visit(given, cohort.scale, z, runner)
+        own = joined(here.map(_visit_checks, in_blocks(z, _BLOCK)))
         if last or converged(own["r_hat"], own["ess"]).all():
             break
-        own.clear()  # with thousands of people, a second set of draws would double the memory
-    return Hierarchy(table, draws, own)
+    visits = list(zip(in_blocks(given, _BLOCK), in_blocks(z, _BLOCK), strict=True))
+    summaries = joined(here.map(partial(_summaries, cohort.scale), visits))
+    return Hierarchy(table, draws, own | summaries)
 
 
 def _unpooled(scale: NormalScale, draws: Floats, order: Ints) -> Unpooled:
@@ -162,27 +164,23 @@ def _swept(chains: Chains, round_: int) -> Arrays:
 
 def _end_to_end(rounds: Sequence[Sequence[Arrays]], name: str, lane_axis: int) -> Floats:
     """(CHAINS, draws, ...): each team's snapshots, one chain after another."""
-    teams = [np.concatenate([each[team][name] for each in rounds]) for team in range(CHAINS)]
+    teams = (np.concatenate([each[team][name] for each in rounds]) for team in range(CHAINS))
     by_lane = np.array([np.moveaxis(team, lane_axis, 0) for team in teams])
     return by_lane.reshape(CHAINS, -1, *by_lane.shape[3:])
 
 
 def _checks(draws: Floats) -> tuple[Floats, Floats]:
     """R-hat is taken in time order too, where it sees a drift that all chains share."""
-    r_hats, sizes = diagnostics(draws)
-    in_time = draws.reshape(CHAINS, WIDTH, -1, draws.shape[2]).swapaxes(1, 2)
-    return np.maximum(r_hats, diagnostics(in_time.reshape(draws.shape))[0]), sizes
+    in_time = np.arange(CHAINS * draws.shape[1]).reshape(CHAINS, WIDTH, -1).swapaxes(1, 2)
+    return diagnostics(draws, in_time.ravel())
 
 
-def _each_visit(people: Sequence[Choices], scale: NormalScale, z: Floats, runner: Runner) -> Arrays:
-    jobs = list(zip(in_blocks(people, _BLOCK), in_blocks(z, _BLOCK), strict=True))
-    return joined(Runner(runner.workers).map(partial(_summaries, scale), jobs))
+def _visit_checks(z: Floats) -> Arrays:
+    r_hats, sizes = zip(*map(_checks, z), strict=True)
+    return {"r_hat": np.max(r_hats, axis=1), "ess": np.min(sizes, axis=1)}
 
 
 def _summaries(scale: NormalScale, job: tuple[Sequence[Choices], Floats]) -> Arrays:
-    rows = []
-    for person, z in zip(*job, strict=True):
-        r_hats, sizes = _checks(z)
-        checks = {"r_hat": r_hats.max(), "ess": sizes.min()}
-        rows.append(summary(scale, scale.model.likelihood(person), z) | checks)
+    pairs = zip(*job, strict=True)
+    rows = [summary(scale, scale.model.likelihood(person), z) for person, z in pairs]
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from ocdlab.compute.jit import inline, kernel
-from ocdlab.core.arrays import Bools, Floats, Ints, floats
+from ocdlab.core.arrays import Bools, Floats, Ints, floats, ints
 from ocdlab.fitting.estimates import NOT_CONVERGED, OK
 
 CHAINS = 4
@@ -22,15 +22,19 @@ _NO_VARIANCE = 1e-20
 _BULK, _LOWER, _UPPER, _FOLDED = range(4)  # the views of a series that are checked
 
 
-def diagnostics(draws: Floats) -> tuple[Floats, Floats]:
+def diagnostics(draws: Floats, rearranged: Ints | None = None) -> tuple[Floats, Floats]:
     """R-hat and effective sample size of draws (chains, an even number of draws, quantities).
 
     R-hat is the larger of the draws' and their distances' from the median. The size is the least
     of the bulk's and those of the 5% and 95% quantiles.
+
+    rearranged: another order of all the draws, in which R-hat is taken too.
     """
     series = floats(draws.reshape(-1, draws.shape[2]).T)
     order = series.argsort(axis=1)
-    return _diagnostics(series, order, 2 * len(draws), _normal_scores(series.shape[1]))
+    scores = _normal_scores(series.shape[1])
+    also = ints([] if rearranged is None else rearranged)
+    return _diagnostics(series, order, 2 * len(draws), scores, also)
 
 
 def converged(r_hats: Floats, sizes: Floats) -> Bools:
@@ -49,12 +53,13 @@ def _normal_scores(n: int) -> Floats:
 
 @kernel
 def _diagnostics(
-    series: Floats, orders: Ints, n_halves: int, scores: Floats
+    series: Floats, orders: Ints, n_halves: int, scores: Floats, rearranged: Ints
 ) -> tuple[Floats, Floats]:
     n = series.shape[1]
     r_hats = np.empty(len(series))
     sizes = np.empty(len(series))
     work = np.empty(n)
+    other = np.empty(len(rearranged))
     distances = np.empty(n)
     for index in range(len(series)):
         values = series[index]
@@ -67,17 +72,25 @@ def _diagnostics(
                 values = distances
             if view in (_BULK, _FOLDED):
                 _rank_normalise(work, values, order, scores)
+                for draw in range(len(other)):
+                    other[draw] = work[rearranged[draw]]
+                if len(other):
+                    r_hats[index] = max(r_hats[index], _r_hat(*_variances(other, n_halves)))
             else:
                 quantile = values[order[int((_TAIL if view == _LOWER else 1 - _TAIL) * (n - 1))]]
                 for draw in range(n):
                     work[draw] = values[draw] <= quantile
             within, pooled = _variances(work, n_halves)
             if view in (_BULK, _FOLDED):
-                r_hat = math.sqrt(pooled / within) if within > _NO_VARIANCE else math.inf
-                r_hats[index] = max(r_hats[index], r_hat)
+                r_hats[index] = max(r_hats[index], _r_hat(within, pooled))
             if view != _FOLDED and pooled > _NO_VARIANCE:
                 sizes[index] = min(sizes[index], _effective_size(work, n_halves, within, pooled))
     return r_hats, sizes
+
+
+@inline
+def _r_hat(within: float, pooled: float) -> float:
+    return math.sqrt(pooled / within) if within > _NO_VARIANCE else math.inf
 
 
 @inline
@@ -119,11 +132,10 @@ def _variances(series: Floats, n_chains: int) -> tuple[float, float]:
     means = 0.0
     squared_means = 0.0
     for chain in range(n_chains):
-        mean = 0.0
-        for draw in range(chain * length, (chain + 1) * length):
-            mean += series[draw] / length
-        for draw in range(chain * length, (chain + 1) * length):
-            series[draw] -= mean
+        own = series[chain * length : (chain + 1) * length]
+        mean = own.sum() / length
+        for draw in range(length):
+            own[draw] -= mean
         means += mean
         squared_means += mean**2
     between = (squared_means - means**2 / n_chains) / (n_chains - 1)
@@ -136,8 +148,8 @@ def _autocovariance(centred: Floats, n_chains: int, lag: int) -> float:
     length = len(centred) // n_chains
     total = 0.0
     for chain in range(n_chains):
-        for draw in range(chain * length, (chain + 1) * length - lag):
-            total += centred[draw] * centred[draw + lag]
+        own = centred[chain * length : (chain + 1) * length]
+        total += np.dot(own[: length - lag], own[lag:])
     return total / len(centred)
 
 

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ocdlab.core.arrays import Floats
+from ocdlab.core.arrays import Floats, floats
 from ocdlab.core.choices import Choices
-from ocdlab.fitting.estimates import CohortFit
+from ocdlab.fitting.estimates import PRECISION, CohortFit
 from ocdlab.fitting.pointwise import stretch_ends, stretch_log_likelihoods
 
 FORMAT_VERSION = 1
-PRECISION = np.float32  # far finer than the error of sampling, at half the size
 _SCORED_DRAWS = 100  # of each chain, in the group log_likelihood
 
 
@@ -32,7 +31,7 @@ def draws_tree(
     who = fit.estimates.iloc[fitted][["participant", "visit"]]
     dimensions = ("chain", "draw", "person")
     posterior = xr.Dataset(
-        {name: (dimensions, each.astype(PRECISION)) for name, each in values.items()},
+        {name: (dimensions, each.astype(PRECISION, order="C")) for name, each in values.items()},
         {
             **_numbered(*fit.draws.shape[1:3]),
             "person": (who["participant"] + (" " + who["visit"]).str.rstrip()).tolist(),
@@ -63,7 +62,7 @@ def draws_of(tree: xr.DataTree, names: Sequence[str], keys: pd.DataFrame) -> Flo
     saved = pd.MultiIndex.from_arrays([posterior[name].values for name in keys])
     rows = saved.get_indexer(pd.MultiIndex.from_frame(keys))
     values = np.stack([posterior[name].values for name in names], axis=-1)
-    draws = np.moveaxis(values, 2, 0)[rows].astype(float)
+    draws = np.moveaxis(values, 2, 0)[rows].astype(PRECISION)
     draws[rows < 0] = np.nan
     return draws
 
@@ -93,7 +92,7 @@ def _log_likelihood(
     labels = []
     for person, own in zip(people, draws, strict=True):
         ends = stretch_ends(person, pointwise)
-        points = own[:, kept].reshape(-1, k)
+        points = floats(own[:, kept].reshape(-1, k))
         scores.append(stretch_log_likelihoods(fit.model, person, points, ends).astype(PRECISION))
         labels += [(person.participant, person.visit, end // person.steps) for end in ends]
     values = np.concatenate(scores, axis=1).reshape(chains, len(kept), -1)

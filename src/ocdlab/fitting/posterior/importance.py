@@ -26,6 +26,8 @@ _GROWTH = 0.2  # a round is at least this share of all before it
 _ROUNDS_POOLED = 4
 _TRUNCATED = 6  # a round's largest weights are cut down to the least of them
 _MAX_CUT = 0.1  # of the posterior, on average over the pooled rounds
+_EVEN = 0.5  # effective draws for each proposal
+_EVEN_CUT = 0.02
 _ENOUGH = 700  # effective draws, at which the checks usually pass
 _TRAINING_PER_PARAMETER = 8  # effective draws that a refit needs
 _POINTS_PER_COMPONENT = 5  # effective draws per parameter
@@ -67,6 +69,11 @@ class Round:
         """How much of the posterior the truncation takes away."""
         weights = self._raw_weights(1.0)
         return 1 - _truncated(weights).sum() / weights.sum()
+
+    @property
+    def is_even(self) -> bool:
+        """Whether the proposal is so near the posterior that refitting it would not pay."""
+        return self.final_weights.sum() >= _EVEN * self.size and self.share_cut <= _EVEN_CUT
 
     def log_evidence(self) -> float:
         top = (self.log_ratio + self.log_likelihood).max()
@@ -122,6 +129,8 @@ def sample(
             if at_cap or converged(np.array(posterior.r_hat), np.array(posterior.ess)):
                 return posterior
         size = max(size, WIDTH * int(_GROWTH * proposed / WIDTH))
+        if searched and latest.is_even:
+            continue
         power = _next_power(rounds, power, _TRAINING_PER_PARAMETER * max(k, 4))
         mixture = _refitted(mixture, rounds, power, rng)
         if power == 1 and not searched:

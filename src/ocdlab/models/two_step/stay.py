@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import expit
 
 from ocdlab.compute.jit import inline, kernel
-from ocdlab.compute.lanes import WIDTH, empty_rows, exp, fill_lanes, load, spread, store
+from ocdlab.compute.lanes import WIDTH, empty_rows, fill_lanes, load, softplus, spread, store
 from ocdlab.compute.step import step
 from ocdlab.core.arrays import Bools, Floats, Ints, floats
 from ocdlab.core.choices import MISSED, Choices
@@ -81,8 +81,7 @@ def _score(stays: Floats, pairs: Floats, guesses: Floats, edges: Ints, points: F
                 log_odds = spread(0.0)
                 for term in range(len(point)):
                     log_odds += _DESIGN[cell, term] * load(point, term)
-                normaliser = max(log_odds, 0.0) + math.log(1.0 + exp(-abs(log_odds)))
-                total += stays[person, cell] * log_odds - pairs[person, cell] * normaliser
+                total += stays[person, cell] * log_odds - pairs[person, cell] * softplus(log_odds)
             store(scores[first:], 0, total)  # spare lanes spill into places that are filled later
     return scores[: len(points)]
 

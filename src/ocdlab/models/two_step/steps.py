@@ -29,8 +29,8 @@ def pair_cells(choices: Choices) -> Ints:
     """By trial, the cell of the pair that it ends. NO_PAIR unless it and the last are whole."""
     common = choices.columns["common"][::STEPS]
     telling = choices.learned_from[1::STEPS] & ~np.isnan(common)
-    cells = np.where(telling, cell_of(choices.outcome[1::STEPS], common), NO_PAIR)  # type: ignore[arg-type]
-    cells = np.append(NO_PAIR, cells[:-1])
+    own = np.where(telling, cell_of(choices.outcome[1::STEPS], common), NO_PAIR)  # type: ignore[arg-type]
+    cells = np.concatenate([[NO_PAIR], own[:-1]])
     cells[choices.choice[::STEPS] == MISSED] = NO_PAIR
     if choices.reset is not None:
         cells[1:][np.diff(choices.reset[::STEPS]) != 0] = NO_PAIR
@@ -39,4 +39,4 @@ def pair_cells(choices: Choices) -> Ints:
 
 def last_first_choice(choices: Choices) -> Ints:
     """By trial, the first choice of the trial before."""
-    return np.append(MISSED, choices.choice[:-STEPS:STEPS])
+    return np.concatenate([[MISSED], choices.choice[:-STEPS:STEPS]])

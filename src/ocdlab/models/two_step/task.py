@@ -30,6 +30,7 @@ TYPICAL_RATE = "beta(4, 4)"
 TYPICAL_BETA = "lognormal(1.6, 0.35)"
 
 _OPTIONS = dict.fromkeys(("first", "second 1", "second 2"), ("1", "2"))
+_RARE_OR_COMMON = ints([[2, 1], [1, 2]])  # the states that the two first options then lead to
 _BY_CHANCE = 4  # standard errors by which a share of common transitions may miss the usual one
 
 
@@ -126,9 +127,9 @@ class TwoStep(Task):
 
     def checks(self, history: Choices, choice: Ints) -> dict[str, Floats]:
         stayed = chose(last_first_choice(history), choice[::STEPS])
-        met = np.full((len(CELLS), len(history)), np.nan)
-        met[:, ::STEPS] = only(pair_cells(history) == np.arange(len(CELLS))[:, None], stayed)
-        return dict(zip(STAY_CHECKS, met, strict=True))
+        met = np.full((len(CELLS) + 1, len(history)), np.nan)  # NO_PAIR takes the last row
+        met[pair_cells(history), np.arange(0, len(history), STEPS)] = stayed
+        return dict(zip(STAY_CHECKS, met[:-1], strict=True))
 
     def checks_explained(self) -> str:
         return (
@@ -154,7 +155,7 @@ class TwoStep(Task):
         payoff[:, 1, 1:] = rng.random((n_trials, 2, 2)) < self.reward_chances(n_trials, rng)
         common = rng.random(n_trials) < self.p_common
         next_state = np.full(shape, AS_SCHEDULED)
-        next_state[:, 0, FIRST_STATE] = np.where(common[:, None], [1, 2], [2, 1])
+        next_state[:, 0, FIRST_STATE] = _RARE_OR_COMMON.take(common, axis=0)
         n_steps = n_trials * STEPS
         return Schedule(
             state=np.full(n_steps, FIRST_STATE),
@@ -167,7 +168,7 @@ class TwoStep(Task):
             kind=KIND,
             next_state=next_state.reshape(n_steps, -1, 2),
             offered=None if self.second_choice else ints([2, 1, 1]),
-            episode=np.arange(n_steps) // STEPS,
+            episode=np.arange(n_trials).repeat(STEPS),
             columns={"common": floats(only(~missed, common).repeat(STEPS))},
             steps=STEPS,
         )

@@ -129,14 +129,9 @@ def _fit_models(
     people: Sequence[Choices],
     models: Sequence[Model],
 ) -> list[CohortFit]:
-    """Draws are rounded as they will be saved, so that a run that reuses them agrees with this."""
-    fits = fit_models(
+    return fit_models(
         people, models, options.method, seed=options.seed, runner=runner, design=cohort.predictors
     )
-    for fit in fits:
-        if fit.draws is not None:
-            fit.draws[:] = fit.draws.astype(np.float32)
-    return fits
 
 
 def _among(fitted: _Fitted, cohort: _Cohort, options: FitOptions, runner: Runner) -> _Fitted:

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 from ocdlab import registry
 from ocdlab.compute.blocks import Compute, Runner
+from ocdlab.compute.processes import end_processes
 from ocdlab.core.choices import Choices
 from ocdlab.core.errors import InputError
 from ocdlab.core.priors import Prior
@@ -118,7 +119,9 @@ def fit(
     )
     excluded = Exclusions.of(exclude, everyone, possible_reasons(chosen.models[0], method))
     inputs = data.inputs | hashed(*registry.model_files(model, task))
-    return analyse(replace(data, inputs=inputs), chosen, excluded, task_of, runner, say)
+    result = analyse(replace(data, inputs=inputs), chosen, excluded, task_of, runner, say)
+    end_processes()
+    return result
 
 
 def _task(named: str | Task | None, people: Sequence[Choices]) -> Task | None:

@@ -70,7 +70,7 @@ def _one_person(
             statement = f"{capitalised(labels[name])} is {value:.2g}. A MAP fit has no interval."
             yield Finding("person", name, "", statement, value)
             continue
-        summary = summarised(fit.model.quantities(fit.draws)[name][..., None])
+        summary = summarised(fit.model.quantities(fit.draws.astype(float))[name][..., None])
         estimate, low, high = (summary[end][0] for end in ("estimate", "low_95", "high_95"))
         verdict = ""
         if name in fit.model.contrasts:

@@ -87,7 +87,7 @@ def person_figure(result: "Fit", row: int) -> Figure:
     curves = result.predictions.among(fit.estimates.index == row).curves
     posteriors = {}
     if fit.draws is not None:
-        values = fit.model.quantities(fit.draws[row])
+        values = fit.model.quantities(fit.draws[row].astype(float))
         posteriors = {name: values[name] for name in leading(fit.model)}
     labels = {name: capitalised(label) for name, label in labels_of(fit.model).items()}
     title = f"{named(who)}, by the model {fit.model.name}"

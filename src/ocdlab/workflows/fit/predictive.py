@@ -8,13 +8,14 @@ what is counted.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from ocdlab.compute.blocks import Runner, in_blocks, joined
-from ocdlab.core.arrays import Arrays, Bools, Floats, Ints, ints
+from ocdlab.core.arrays import Arrays, Bools, Floats, Ints, floats, ints
 from ocdlab.core.choices import MISSED, Choices
 from ocdlab.core.model import Model
 from ocdlab.core.seeds import generator
@@ -137,9 +138,11 @@ def simulated_choices(
     rows, points = _replica_points(fit)
     played: list[list[Choices]] = [[] for _ in range(replicas)]
     for row, own in zip(rows, points, strict=True):
-        again = _replicas(fit.model, made.task, made.replayed, seed, people[row], own[:replicas])
+        person = people[row]
+        who: dict[str, Any] = {"participant": person.participant, "visit": person.visit}
+        again = _replicas(fit.model, made.task, made.replayed, seed, person, own[:replicas])
         for replica, (history, choice) in zip(played, again, strict=True):
-            replica.append(replace(history, choice=ints(choice)))
+            replica.append(replace(history, choice=ints(choice), **who))
     table = _stacked(dict(enumerate(map(to_table, played), 1)), "replica")
     if not made.replayed:
         table = table.drop(columns="outcome", errors="ignore")
@@ -152,7 +155,7 @@ def _replica_points(fit: CohortFit) -> tuple[Ints, Floats]:
     if fit.draws is None:
         return rows, fit.points[rows, None].repeat(REPLICAS, axis=1)
     draws = fit.draws.reshape(len(fit.draws), -1, len(fit.model.free))
-    return rows, draws[:, :: draws.shape[1] // REPLICAS][rows, :REPLICAS]
+    return rows, floats(draws[:, :: draws.shape[1] // REPLICAS][rows, :REPLICAS])
 
 
 def _replicas(

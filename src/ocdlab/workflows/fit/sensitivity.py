@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from ocdlab.core.arrays import Floats
+from ocdlab.core.arrays import Floats, floats
 from ocdlab.core.choices import Choices
 from ocdlab.core.model import Model
 from ocdlab.fitting.estimates import CohortFit
@@ -48,7 +48,7 @@ def of_people(fit: CohortFit, people: Sequence[Choices]) -> pd.DataFrame | None:
     for person, draws in zip(people, fit.draws, strict=True):
         if np.isnan(draws).any():
             continue
-        points = draws.reshape(-1, len(model.free))
+        points = floats(draws.reshape(-1, len(model.free)))
         scores = NormalScale(model, Units.of(model, [person])).scores(points)
         log_priors = dict(zip(model.free_names, -(scores.T**2) / 2, strict=True))
         weights = np.array(

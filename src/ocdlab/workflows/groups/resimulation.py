@@ -1,6 +1,7 @@
 """A cohort simulated again from its estimates, and group means by which to compare the two."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ def simulated_means(
     repeats = rows.to_series().groupby(level=0).cumcount()
     runs = list(map(_Run, [people[row] for row in rows], points, repeats))
     work = partial(_play_again, model, task, seed, sample.totals)
+    runner = runner.for_python(len(people)) or replace(runner, workers=1)
     played = joined(runner.map(work, in_blocks(runs, _BLOCK)))
     sessions = None
     if sample.sessions is not None:
