@@ -62,6 +62,19 @@ def test_simulation_likelihood_and_predictions_agree(model, task):
 
 
 @pytest.mark.parametrize(("model", "task"), PAIRS, ids=lambda each: each.name)
+def test_playing_leaves_the_schedule_and_earlier_plays_as_they_were(model, task):
+    """Predictive checks play one schedule many times."""
+    rng = np.random.default_rng(0)
+    schedule = task.schedule(rng)
+    point = typical_point(model, task, rng)
+    first = model.play(schedule, point, np.random.default_rng(1))
+    before = fingerprint(replace(first))
+    model.play(schedule, point, np.random.default_rng(2))
+    again = model.play(schedule, point, np.random.default_rng(1))
+    assert fingerprint(again) == fingerprint(replace(first)) == before
+
+
+@pytest.mark.parametrize(("model", "task"), PAIRS, ids=lambda each: each.name)
 def test_a_cohort_scores_as_its_people_do_alone(model, task):
     """People differ in length, and their points fill no lanes, some, and more than all."""
     rng = np.random.default_rng(0)

@@ -9,7 +9,17 @@ import numpy as np
 import pytest
 
 from ocdlab.compute import bits, lanes
-from ocdlab.compute.lanes import WIDTH, any_lane, exp, first_lane, load, spread, store, where
+from ocdlab.compute.lanes import (
+    WIDTH,
+    any_lane,
+    exp,
+    first_lane,
+    load,
+    softplus,
+    spread,
+    store,
+    where,
+)
 
 
 @numba.njit
@@ -23,6 +33,7 @@ def each_operation(given, found):
         *(math.floor(a), math.sqrt(abs(a)), math.log(abs(a)), exp(a), spread(first_lane(b))),
         *(where(a < b, a, 7), where((a > 0) & ~(b >= 0), 1, 0), where((a <= 0) | (a == b), 1, 0)),
         where(bits.to_mask(bits.to_bits(a > 0)), bits.ones(bits.to_bits(a > 0)), -1),
+        *(softplus(a), softplus(a / 100)),
     )
     for row, result in enumerate(results):
         store(found, row, result)
@@ -37,6 +48,7 @@ def test_each_operation_does_what_numpy_does_in_every_lane():
         *(np.floor(a), np.sqrt(abs(a)), np.log(abs(a)), np.exp(a), np.full(WIDTH, b[0])),
         *(np.where(a < b, a, 7), (a > 0) & (b < 0), (a <= 0) | (a == b)),
         np.where(a > 0, (a > 0).sum(), -1),
+        *(np.logaddexp(0, a), np.logaddexp(0, a / 100)),
     ]
     found = np.zeros((len(expected), WIDTH))
     assert each_operation(given, found) == (False, True)

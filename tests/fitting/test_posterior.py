@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,11 @@ from ocdlab.compute.blocks import SERIAL, Runner
 from ocdlab.core.seeds import generator
 from ocdlab.data.trials import load_trials
 from ocdlab.fitting.cohort import fit_cohort
+from ocdlab.fitting.normal_scale import NormalScale
 from ocdlab.fitting.posterior import importance
 from ocdlab.fitting.posterior.convergence import diagnostics
+from ocdlab.fitting.posterior.summaries import summary
+from ocdlab.fitting.scoring import Units
 from ocdlab.models.traces.models import TRACE_MODELS
 from ocdlab.workflows.simulate.cohort import draw_truth, simulate_cohort
 
@@ -32,6 +36,47 @@ def test_a_narrow_ridge_has_its_closed_form():
     assert row[["a_low", "a", "a_high"]].tolist() == pytest.approx(expected, abs=0.13)
     assert row["log_evidence"] == pytest.approx(stats.norm.logpdf(1, 0, 2**0.5), abs=0.06)
     assert row["status"] == "ok"
+
+
+@pytest.mark.parametrize(("freedom", "tempered"), [(1e9, False), (0.3, True)])
+def test_a_start_at_the_peak_is_kept_only_where_it_is_near(freedom, tempered, monkeypatch):
+    """A t with so few degrees of freedom has most of its mass far from its peak."""
+    shape = stats.t(freedom, 1, 0.05)
+    model = toy(
+        lambda y, a, b: shape.logpdf(a) + shape.logpdf(b), a="normal(0, 1)", b="normal(0, 1)"
+    )
+    powers, next_power = [], importance._next_power
+    monkeypatch.setattr(
+        importance, "_next_power", lambda *given: powers.append(given[1]) or next_power(*given)
+    )
+    row = sampled([observing(1)], replace(model, concave=True)).estimates.iloc[0]
+    grid = np.linspace(-6, 6, 100_001)
+    below = (shape.pdf(grid) * stats.norm.pdf(grid)).cumsum() * (grid[1] - grid[0])
+    found = np.interp(row[["a_low", "a", "a_high"]].tolist(), grid, below / below[-1])
+    assert found == pytest.approx([0.05, 0.5, 0.95], abs=0.04)
+    assert row["log_evidence"] == pytest.approx(2 * np.log(below[-1]), abs=0.08)
+    assert (0 in powers) == tempered
+
+
+def test_summaries_and_scores_are_numpys():
+    z = np.random.default_rng(0).normal(0, 2, (4, 50, 4)).clip(-5, 5)
+    person = ocdlab.simulate("bandit", 1, model="traces").trials
+    (person,) = load_trials(person).people
+    scale = NormalScale(TRACES, Units.of(TRACES, [person]))
+    values = scale.values(z)
+    found = summary(scale, TRACES.likelihood(person), z)["quantiles"][:4]
+    np.testing.assert_allclose(found.T, np.quantile(values, [0.5, 0.05, 0.95], axis=(0, 1)))
+    np.testing.assert_allclose(scale.scores(values), z, atol=1e-4)
+    assert scale.scores(np.array([[-1.0, 1e99, 2.0, -1.0]])).round(6).tolist() == [[-7, 7, 7, -7]]
+
+
+def test_another_order_of_the_draws_can_show_a_drift():
+    drift = np.tile(np.linspace(0, 1, 10), 200)  # along each of a chain's 50 lanes
+    draws = (np.random.default_rng(0).normal(size=2000) + drift).reshape(4, 500, 1)
+    in_time = np.arange(2000).reshape(4, 50, 10).swapaxes(1, 2).ravel()
+    expected = array_stats.rhat(draws.ravel()[in_time].reshape(4, 500))
+    assert diagnostics(draws)[0] < 1.01 < expected
+    assert diagnostics(draws, in_time)[0].item() == pytest.approx(expected)
 
 
 def test_two_distant_modes_of_unequal_width_get_their_shares():
@@ -61,7 +106,7 @@ def test_ten_correlated_parameters_have_their_closed_form():
     assert fit.estimates["log_evidence"][0] == pytest.approx(evidence, abs=0.1)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_narrow_peak_near_divergence_gets_its_share(seed):
     people = load_trials(Path(__file__).with_name("fixtures") / "narrow-peak.csv").people
     row = fit_cohort(people, TRACES, "posterior", seed=seed, runner=SERIAL).estimates.iloc[0]

@@ -141,3 +141,17 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     ocdlab.simulate_obsession(n=2, steps=10, checkpoint="~/blocks")
     assert read_record("~/out").is_unchanged("a.csv") and any(Path("home/blocks").iterdir())
     assert not Path("~").exists()
+
+
+def test_plain_values_are_written_as_pandas_writes_them():
+    table = pd.DataFrame(
+        {
+            "day": pd.to_datetime(["2020-01-01", None, "2020-01-01"]),
+            "count": pd.array([1, None, 10**17]),
+            "number": [1e-5, float("nan"), 0.1 + 0.2],
+            "large": [float("inf"), 1e16, -2.0],
+            "label": pd.Categorical(["a,b", None, 'say "x"']),
+            "mixed": [1, "two\nlines", None],
+        }
+    )
+    assert to_csv_bytes(table).decode() == table.to_csv(index=False, lineterminator="\n")

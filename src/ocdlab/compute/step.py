@@ -1,8 +1,9 @@
 """A task's step, for kernels."""
 
 from ocdlab.compute.jit import inline
-from ocdlab.core.step import pay_out
-from ocdlab.core.step import step as _plain_step
+from ocdlab.core.step import layer, move_on, pay_out, step
 
-inline(pay_out)
-step = inline(_plain_step)
+__all__ = ["move_on", "pay_out", "step"]
+
+for _function in (layer, move_on, pay_out, step):
+    inline(_function)

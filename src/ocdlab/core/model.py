@@ -89,6 +89,7 @@ class Model:
         unadjusted: it is a paper's own model, without rivals, and is analysed as in that paper.
         broad_peaks: its likelihood is known to have no narrow peak but where it nearly diverges,
             which spares the sampler a search.
+        concave: its log likelihood has one peak, as a regression's has, and sampling starts there.
         description: a few sentences for a methods section, with their citations.
         additions: its own findings and report sections: see `fitting.findings.Additions`.
 
@@ -126,6 +127,7 @@ class Model:
     margins: Mapping[str, float] = field(default_factory=dict)
     unadjusted: bool = False
     broad_peaks: bool = False
+    concave: bool = False
     description: str = ""
     additions: Callable[[Any], Any] | None = None
 

@@ -10,7 +10,7 @@ import numpy as np
 from ocdlab.core.arrays import Bools, Floats, Ints, floats, ints
 from ocdlab.core.choices import LEARNING, MISSED, Choices, Kind
 from ocdlab.core.errors import InputError
-from ocdlab.core.step import AS_SCHEDULED, Course, pay_out, step
+from ocdlab.core.step import AS_SCHEDULED, Course, move_on, pay_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,15 +96,14 @@ class Schedule:
         """What each trial shows to someone who makes these choices. They may stop early."""
         choice = ints(choice)
         answered = np.flatnonzero(choice != MISSED)
-        state = self._states(choice)[answered] if self._course.payoff.shape[1] > 1 else 0
-        due, payoff = pay_out(self._course, answered, state, choice[answered])
+        due, payoff = pay_out(self._followed(choice), answered, choice[answered])
         return np.where(choice == MISSED, 0.0, np.bincount(due, payoff, len(self))[: len(choice)])
 
     def played(self, choice: Ints | Floats, outcome: Floats, state: Ints | None = None) -> Choices:
         """The trials of someone who made these choices, and met these states if those are known."""
         choice = ints(choice)
         return Choices(
-            self._states(choice) if state is None else state,
+            self._followed(choice).state[: len(choice)] if state is None else state,
             choice,
             floats(outcome),
             self.session,
@@ -143,16 +142,13 @@ class Schedule:
         changes["reset"] = None
         return replace(self, **changes)
 
-    def _states(self, choice: Ints) -> Ints:
-        """Those that these choices lead to."""
-        if self.next_state is None:
-            return self.state
+    def _followed(self, choice: Ints) -> Course:
+        """With the states that these choices lead to."""
         course = self.course()
-        outcomes = np.zeros((len(self), 1))
-        choices = floats(choice[:, None])
-        for trial in np.flatnonzero(choice != MISSED).tolist():
-            step(course, trial, choices, outcomes)
-        return course.state[: len(choice)]
+        if self.next_state is not None:
+            for trial in np.flatnonzero(choice != MISSED).tolist():
+                move_on(course, trial, choice[trial])
+        return course
 
 
 _OPTIONAL = {each.name for each in fields(Schedule) if each.default is None}

@@ -2,8 +2,7 @@
 
 A task draws all of its luck before the first choice, and lays out what each choice would lead to.
 These functions are plain Python that Numba can compile, so kernels and `Schedule.outcomes` share
-them. Several players can face the same luck side by side, provided that no state depends on a
-choice.
+them.
 """
 
 from typing import Any, NamedTuple
@@ -30,28 +29,32 @@ class Course(NamedTuple):
     next_state: Ints
 
 
-def pay_out(course: Course, trial: Any, state: Any, option: Any) -> tuple[Any, Any]:
+def step(course: Course, trial: int, choice: int, outcomes: Floats) -> None:
+    """Play an answered trial. `outcomes` start at 0, and those of later trials hold what is due."""
+    due, payoff = pay_out(course, trial, choice)
+    outcomes[due] += payoff
+    move_on(course, trial, choice)
+
+
+def pay_out(course: Course, trial: Any, choice: Any) -> tuple[Any, Any]:
     """The trial on which a choice pays, and what it adds there. It works on arrays too."""
-    due = trial + course.delay[trial, state, option]
+    here = layer(course, trial)
+    due = trial + course.delay[trial, here, choice]
     shown_on = np.minimum(due, len(course.shown) - 1)
     is_shown = course.shown[shown_on] & (shown_on == due)
-    return shown_on, course.payoff[trial, state, option] * is_shown
+    return shown_on, course.payoff[trial, here, choice] * is_shown
 
 
-def step(course: Course, trial: int, choices: Floats, outcomes: Floats) -> None:
-    """Play an answered trial, whose row of `choices` is filled in.
-
-    choices, outcomes: (trials, players). Outcomes start at 0, and later rows hold what is due.
-    """
-    n_trials, n_states, n_options = course.payoff.shape
-    here = course.state[trial] if n_states > 1 else 0
-    for option in range(n_options):
-        due, payoff = pay_out(course, trial, here, option)
-        for player in range(choices.shape[1]):
-            outcomes[due, player] += payoff if choices[trial, player] == option else 0.0
-    following = course.next_state[trial, here, int(choices[trial, 0])]
+def move_on(course: Course, trial: int, choice: int) -> None:
+    """Fill in the state that a choice leads to. Whoever misses a trial stays where they are."""
+    following = course.next_state[trial, layer(course, trial), choice]
     if following != AS_SCHEDULED:
-        for later in range(trial + 1, n_trials):  # whoever misses a trial stays where they are
+        for later in range(trial + 1, len(course.state)):
             course.state[later] = following
             if not course.missed[later]:
                 break
+
+
+def layer(course: Course, trial: Any) -> Any:
+    """The trial's state, as an index into the course's tables."""
+    return course.state[trial] if course.payoff.shape[1] > 1 else 0

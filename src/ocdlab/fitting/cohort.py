@@ -28,6 +28,7 @@ from ocdlab.fitting.scoring import Units
 METHODS = ("map", "posterior", "hierarchical")
 _MAP_BLOCK = 32  # people, at most
 _POSTERIOR_BLOCK = 8
+_MANY_BLOCKS = 100  # beyond which blocks grow instead, as each is sent and saved
 _THINNING = 4  # of the unpooled draws, to which the hierarchy's chains jump
 
 
@@ -99,7 +100,8 @@ def fit_cohort(
 
     units = Units.of(model, fitted) if method == "hierarchical" else None
     work = partial(fit_posterior, model, seed, units)
-    found = joined(each.map(work, _even_blocks(fitted, _POSTERIOR_BLOCK), label))
+    largest = max(_POSTERIOR_BLOCK, len(fitted) // _MANY_BLOCKS)
+    found = joined(each.map(work, _even_blocks(fitted, largest), label))
     unpooled = summarise(model, "posterior", people, found)
     if method == "posterior" or np.isinf(found["log_evidence"]).all():
         return unpooled

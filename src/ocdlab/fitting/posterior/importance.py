@@ -10,7 +10,7 @@ The mean weight is the evidence.
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -36,6 +36,8 @@ _MAX_TRAINING = 3000
 _MISSED = 3.0  # the log of a peak's weight over the mean weight
 _NEGLIGIBLE = -9.0  # the log of a peak's share of the posterior, by its curvature
 _ROUGH = 4  # times the draws, for a posterior in which tempering missed a peak
+_ROUGH_SHARE = 0.3  # of its proposals go wider, to the spikes around the peak
+_ROUGH_WIDER = 9.0  # times the variance
 _WIDER = 4.0  # times a peak's variance
 _PRIOR_SHARE = 0.03  # of the proposals, which bounds the weights
 
@@ -101,10 +103,12 @@ def sample(
     k: int,
     find_peaks: Callable[[float], Mixture | None],
     rng: np.random.Generator,
+    guess: Mixture | None = None,
 ) -> Posterior:
     """The prior is close to the standard normal in k dimensions.
 
     find_peaks: given the best log likelihood so far, components on the peaks that a search finds.
+    guess: for a posterior with one peak. If it proves near, it spares the tempering.
     """
     prior = Mixture(np.ones(1), np.zeros((1, k)), np.eye(k)[None])
     mixture = prior
@@ -113,9 +117,17 @@ def sample(
     proposed = 0
     power = 0.0
     searched = False
-    needed = _ENOUGH
+    rough = False
+    if guess is not None:
+        tried = _round(guess.blended(prior, _PRIOR_SHARE), size, log_likelihood, log_prior, rng)
+        if len(tried.points) and tried.is_even:
+            mixture = guess
+            rounds = [tried]
+            power = 1.0
+            searched = True
     while True:
-        proposal = mixture.blended(prior, _PRIOR_SHARE)
+        proposal = mixture.widened(_ROUGH_WIDER, _ROUGH_SHARE) if rough else mixture
+        proposal = proposal.blended(prior, _PRIOR_SHARE)
         latest = _round(proposal, size, log_likelihood, log_prior, rng)
         proposed += size
         at_cap = proposed >= MAX_PROPOSALS
@@ -124,12 +136,13 @@ def sample(
                 return Posterior(np.zeros((CHAINS, DRAWS, k)), -np.inf, np.inf, 0.0, prior)
             continue
         rounds = [*rounds, latest][-_ROUNDS_POOLED:]
+        needed = _ROUGH * _ENOUGH if rough else _ENOUGH
         if at_cap or (searched and _enough(rounds, needed)):
             posterior = _resampled(rounds, mixture, rng)
             if at_cap or converged(np.array(posterior.r_hat), np.array(posterior.ess)):
                 return posterior
         size = max(size, WIDTH * int(_GROWTH * proposed / WIDTH))
-        if searched and latest.is_even:
+        if mixture is guess and latest.is_even:
             continue
         power = _next_power(rounds, power, _TRAINING_PER_PARAMETER * max(k, 4))
         mixture = _refitted(mixture, rounds, power, rng)
@@ -141,7 +154,7 @@ def sample(
                 mixture = mixture.blended(missed, 0.5)
                 rounds = []
                 size *= _ROUGH
-                needed *= _ROUGH
+                rough = True
 
 
 def _round(
@@ -176,7 +189,7 @@ def _missed(
     tight = Mixture(
         np.full(missed.sum(), 1 / missed.sum()), peaks.centres[missed], peaks.scales[missed]
     )
-    return tight.blended(replace(tight, scales=_WIDER * tight.scales), 0.5)
+    return tight.widened(_WIDER, 0.5)
 
 
 def _truncated(weights: Floats) -> Floats:

@@ -52,6 +52,10 @@ class Mixture:
             np.concatenate([self.scales, other.scales]),
         )
 
+    def widened(self, factor: float, share: float) -> "Mixture":
+        """With a copy of each component that has `factor` times its variance."""
+        return self.blended(Mixture(self.shares, self.centres, factor * self.scales), share)
+
     def grown(self, points: Floats) -> "Mixture":
         """With a new component on each point, shaped like the one that is responsible for it."""
         densities = self._densities(to_lanes(points))

@@ -16,6 +16,8 @@ from ocdlab.core.seeds import generator
 from ocdlab.fitting.normal_scale import NormalScale
 from ocdlab.fitting.posterior.hidden_peaks import peak_search
 from ocdlab.fitting.posterior.importance import sample
+from ocdlab.fitting.posterior.laplace import laplace
+from ocdlab.fitting.posterior.mixture import Mixture
 from ocdlab.fitting.posterior.summaries import summary
 from ocdlab.fitting.scoring import Units
 
@@ -26,14 +28,17 @@ def fit_posterior(
     """Sample a block of people, with these units or else with each one's own."""
     search = peak_search(model, seed)
     shared = units and NormalScale(model, units)
+    scales = [shared or NormalScale(model, Units.of(model, [person])) for person in people]
+    guesses: Sequence[Mixture | None] = [None] * len(people)
+    if model.concave:
+        guesses = laplace(model, people, [each.units for each in scales])
     results = []
-    for person in people:
-        scale = shared or NormalScale(model, Units.of(model, [person]))
+    for person, scale, guess in zip(people, scales, guesses, strict=True):
         score = model.likelihood(person)
         log_likelihood = partial(_at_scores, scale, score)
         rng = generator(seed, person.participant, person.visit)
         peaks = partial(search.components, log_likelihood, person.chance, rng)
-        posterior = sample(log_likelihood, scale.log_prior, len(model.free), peaks, rng)
+        posterior = sample(log_likelihood, scale.log_prior, len(model.free), peaks, rng, guess)
         checks = {name: getattr(posterior, name) for name in ("log_evidence", "r_hat", "ess")}
         results.append(summary(scale, score, posterior.draws) | checks)
     return {name: np.array([each[name] for each in results]) for name in results[0]}

@@ -1,6 +1,7 @@
 """From posterior draws to the rows of estimates.csv."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def summarise(model: Model, method: str, people: Sequence[Choices], found: Array
     columns |= {name: found[name] for name in ("r_hat", "ess")}
     status = convergence_status(found["r_hat"], found["ess"])
     estimates = estimates_table(model, people, {**columns, "status": status})
-    draws = np.full((len(people), *found["draws"].shape[1:]), np.nan, PRECISION)
+    draws: Any = np.full((len(people), *found["draws"].shape[1:]), np.nan, PRECISION)
     draws[fittable(model, people)] = found["draws"]
     draws[estimates["log_likelihood"].isna()] = np.nan
     return CohortFit(model, method, estimates, draws)

@@ -70,9 +70,7 @@ class Learner:
         self._require_care_for_feedback(schedule.blank())
         start = partial(scheduled, schedule, choice_noise(schedule, rng), self.columns)
         task = self._run(start, point[None])[0]
-        return schedule.played(
-            task.own_choices[:, 0], task.own_outcomes[:, 0], task.own_course.state
-        )
+        return schedule.played(task.own_choices, task.own_outcomes, task.own_course.state)
 
     def _followed(self, choices: Choices, point: Floats) -> Trials:
         self._require_care_for_feedback(choices)

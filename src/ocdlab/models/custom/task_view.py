@@ -9,6 +9,7 @@ import numpy as np
 from numba import types
 from numba.extending import overload_method
 
+from ocdlab.compute.borrowing import borrowed
 from ocdlab.compute.jit import OPTIONS, kernel
 from ocdlab.compute.step import step
 from ocdlab.core.arrays import Bools, Floats, Ints, floats, ints
@@ -54,7 +55,7 @@ class Trials(NamedTuple):
     columns: Any
     record: Any
     own_mode: int
-    own_choices: Floats  # (trials, 1), as `step` takes them
+    own_choices: Ints
     own_outcomes: Floats
     own_table: Floats  # PREDICT: the preferences. PLAY: Gumbel noise
     own_course: Course
@@ -85,9 +86,10 @@ class Trials(NamedTuple):
                 best = option
                 top = appeal
         if noisy:
+            self.own_choices[trial] = best
             columns = self.own_columns, self.own_column_offers
-            _play(self.own_course, trial, best, self.own_choices, self.own_outcomes, *columns)
-        choice = int(self.own_choices[trial, 0])
+            _play(self.own_course, trial, best, self.own_outcomes, *columns)
+        choice = self.own_choices[trial]
         if self.own_mode == PREDICT:
             for option in range(n_offered):
                 self.own_table[trial, option] = preferences[option]
@@ -100,7 +102,7 @@ class Trials(NamedTuple):
             if tally[PRODUCT] > _LARGEST_PRODUCT:
                 tally[TOTAL] -= math.log(tally[PRODUCT])
                 tally[PRODUCT] = 1.0
-        return choice, self.own_outcomes[trial, 0] if self.feedback[trial] else math.nan
+        return choice, self.own_outcomes[trial] if self.feedback[trial] else math.nan
 
 
 @kernel
@@ -108,14 +110,12 @@ def _play(
     course: Course,
     trial: int,
     choice: int,
-    choices: Floats,
     outcomes: Floats,
     columns: Floats,
     column_offers: Floats,
 ) -> None:
     """A kernel of its own, so that it is not compiled again with every learner."""
-    choices[trial, 0] = choice
-    step(course, trial, choices, outcomes)
+    step(borrowed(course), trial, choice, outcomes)
     for column in range(len(columns)):
         columns[column, trial] = column_offers[column, trial, choice]
 
@@ -147,8 +147,8 @@ def recorded(choices: Choices, mode: int, columns: tuple[str, ...]) -> Trials:
         columns=_named(columns)(*_read_only(values)),
         record=_named(())(),
         own_mode=mode,
-        own_choices=floats(choices.choice[:, None]),
-        own_outcomes=floats(choices.outcome[:, None]),
+        own_choices=ints(choices.choice),
+        own_outcomes=floats(choices.outcome),
         own_table=np.where(absent, -np.inf, 0.0),
         own_course=_NO_COURSE,
         own_columns=values,
@@ -168,7 +168,12 @@ def scheduled(schedule: Schedule, noise: Floats, columns: tuple[str, ...]) -> Tr
         if schedule.columns[name].ndim > 1:
             task.own_columns[place] = np.nan
     return task._replace(
-        state=_read_only(course.state), own_table=noise, own_course=course, own_column_offers=offers
+        state=_read_only(course.state),
+        own_choices=task.own_choices.copy(),
+        own_outcomes=np.zeros(len(schedule)),
+        own_table=noise,
+        own_course=course,
+        own_column_offers=offers,
     )
 
 

@@ -72,6 +72,8 @@ def new_memory(
     for number in stimulus.flat:
         n_stimuli = max(n_stimuli, int(number) + 1)
     n_cells = n_states * n_options + n_stimuli
+    # As two blocks, these made the allocator hand back its pages after every call.
+    by_trial = empty_rows(4 * n_trials + 2)
     return Memory(
         rule,
         n_columns > len(PARAMETERS),
@@ -83,8 +85,8 @@ def new_memory(
         empty_rows(n_cells),
         empty_rows(2 * n_cells),
         empty_rows(n_cells),
-        empty_rows(2 * n_trials),
-        empty_rows(2 * (n_trials + 1)),
+        by_trial[: 2 * n_trials],
+        by_trial[2 * n_trials :],
         empty_rows(2),
         np.empty(_CAUGHT_UP + n_states + n_stimuli, np.int64),
     )

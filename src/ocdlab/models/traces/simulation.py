@@ -6,8 +6,8 @@ import numpy as np
 
 from ocdlab.compute.borrowing import borrowed, keep_alive
 from ocdlab.compute.jit import kernel
-from ocdlab.compute.lanes import empty_rows, load, spread, store, where
-from ocdlab.compute.step import step
+from ocdlab.compute.lanes import empty_rows, first_lane, load, spread, store, where
+from ocdlab.compute.step import move_on, pay_out
 from ocdlab.core.arrays import Bools, Floats, Ints
 from ocdlab.core.choices import MISSED, Choices
 from ocdlab.core.schedule import Schedule, choice_noise
@@ -84,7 +84,10 @@ def _play(
             choice = where(appeal > best, option, choice)
             best = max(best, appeal)
         store(choices, trial, choice)
-        step(course, trial, choices, outcomes)
+        for option in range(n_offered(memory, here)):
+            due, payoff = pay_out(course, trial, option)
+            store(outcomes, due, load(outcomes, due) + where(choice == option, payoff, 0.0))
+        move_on(course, trial, int(first_lane(choice)))
         after_choice(memory, here, trial, choice, load(outcomes, trial), learns[trial])
     keep_alive(owned_memory)
     return choices, outcomes

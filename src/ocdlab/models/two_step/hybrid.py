@@ -21,6 +21,7 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
+from ocdlab.compute.borrowing import borrowed
 from ocdlab.compute.jit import inline, kernel
 from ocdlab.compute.lanes import (
     WIDTH,
@@ -86,7 +87,7 @@ def play(schedule: Schedule, point: Floats, rng: np.random.Generator) -> Choices
     choice, outcome = _play(
         course, blank.learned_from, int(blank.n_offered[-1]), noise, floats(point[None])
     )
-    return schedule.played(choice[:, 0], outcome[:, 0], course.state)
+    return schedule.played(choice, outcome, course.state)
 
 
 def _arrays(people: Sequence[Choices]) -> tuple[Ints, Ints, Floats, Bools, Ints, Ints]:
@@ -259,10 +260,11 @@ def _followed(
 
 @kernel
 def _play(
-    course: Course, learns: Bools, n_second: int, noise: Floats, points: Floats
-) -> tuple[Floats, Floats]:
-    choices = np.full((len(noise), 1), float(MISSED))
-    outcomes = np.zeros((len(noise), 1))
+    owned_course: Course, learns: Bools, n_second: int, noise: Floats, points: Floats
+) -> tuple[Ints, Floats]:
+    course = borrowed(owned_course)
+    choices = np.full(len(noise), MISSED)
+    outcomes = np.zeros(len(noise))
     rows = empty_rows(_N_ROWS)
     _start(rows, points, 0)
     common_lead = 0
@@ -272,15 +274,15 @@ def _play(
             continue
         lead = first_lane(_first_lead(rows, n_second, common_lead, last))
         first = int(lead + noise[at, 1] > noise[at, 0])
-        choices[at, 0] = first
-        step(course, at, choices, outcomes)
+        choices[at] = first
+        step(course, at, first, outcomes)
         reached = course.state[at + 1]
         lead = first_lane(_second_lead(rows, reached))
         second = int(n_second > 1 and lead + noise[at + 1, 1] > noise[at + 1, 0])
-        choices[at + 1, 0] = second
-        step(course, at + 1, choices, outcomes)
+        choices[at + 1] = second
+        step(course, at + 1, second, outcomes)
         if learns[at + 1]:
-            _learn(rows, first, reached, second, outcomes[at + 1, 0])
+            _learn(rows, first, reached, second, outcomes[at + 1])
         common_lead += _transition(first, reached)
         last = first
     return choices, outcomes

@@ -169,6 +169,7 @@ STAY = Model(
     kind=KIND,
     focus=("reward_transition",),
     broad_peaks=True,
+    concave=True,
     description="The log odds of repeating the first choice were regressed on the last trial's "
     "reward and transition, each coded 1 and -1, and their product (Daw et al. 2011). A pair of "
     "trials counted if both were fully answered and nothing lay between them.",

@@ -14,6 +14,7 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
+from ocdlab.compute.borrowing import borrowed
 from ocdlab.compute.jit import inline, kernel
 from ocdlab.compute.lanes import WIDTH, empty_rows, fill_lanes, load, softplus, spread, store
 from ocdlab.compute.step import step
@@ -66,7 +67,7 @@ def play(schedule: Schedule, point: Floats, rng: np.random.Generator) -> Choices
     choice, outcome = _play(
         course, blank.learned_from, int(blank.n_offered[-1]), noise, _DESIGN @ point
     )
-    return schedule.played(choice[:, 0], outcome[:, 0], course.state)
+    return schedule.played(choice, outcome, course.state)
 
 
 @kernel
@@ -88,20 +89,21 @@ def _score(stays: Floats, pairs: Floats, guesses: Floats, edges: Ints, points: F
 
 @kernel
 def _play(
-    course: Course, learns: Bools, n_second: int, noise: Floats, log_odds: Floats
-) -> tuple[Floats, Floats]:
-    choices = np.full((len(noise), 1), float(MISSED))
-    outcomes = np.zeros((len(noise), 1))
+    owned_course: Course, learns: Bools, n_second: int, noise: Floats, log_odds: Floats
+) -> tuple[Ints, Floats]:
+    course = borrowed(owned_course)
+    choices = np.full(len(noise), MISSED)
+    outcomes = np.zeros(len(noise))
     lead = 0.0  # of option 1 at the first step
     for at in range(0, len(noise), STEPS):
         if course.missed[at]:
             lead = 0.0
             continue
         first = int(lead + noise[at, 1] > noise[at, 0])
-        choices[at, 0] = first
-        step(course, at, choices, outcomes)
-        choices[at + 1, 0] = int(n_second > 1 and noise[at + 1, 1] > noise[at + 1, 0])
-        step(course, at + 1, choices, outcomes)
-        cell = _cell_of(outcomes[at + 1, 0], course.state[at + 1] == 1 + first)
+        choices[at] = first
+        step(course, at, first, outcomes)
+        choices[at + 1] = int(n_second > 1 and noise[at + 1, 1] > noise[at + 1, 0])
+        step(course, at + 1, choices[at + 1], outcomes)
+        cell = _cell_of(outcomes[at + 1], course.state[at + 1] == 1 + first)
         lead = (2 * first - 1) * log_odds[cell] if learns[at + 1] else 0.0
     return choices, outcomes
