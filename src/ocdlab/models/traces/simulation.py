@@ -68,12 +68,12 @@ def _play(
     start(memory, points, 0)
     lapses = has_lapses(memory)
     for trial in range(n_trials):
-        store(choices, trial, MISSED)
         store(outcomes, trial, 0.0)
     for trial in range(n_trials):
         if opens_episode[trial]:
             end_episode(memory, trial)
         if course.missed[trial]:
+            store(choices, trial, MISSED)
             continue
         here = course.state[trial]
         before_choice(memory, here, trial)
