@@ -57,4 +57,4 @@ def move_on(course: Course, trial: int, choice: int) -> None:
 
 def layer(course: Course, trial: Any) -> Any:
     """The trial's state, as an index into the course's tables."""
-    return course.state[trial] if course.payoff.shape[1] > 1 else 0
+    return course.state[trial] * (course.payoff.shape[1] > 1)

@@ -1,6 +1,7 @@
 """Simulating the separate-trace learner. Points have the columns of `PARAMETERS`."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -23,29 +24,28 @@ from ocdlab.models.traces.lazy_traces import (
     start,
 )
 
+Player = Callable[[Floats], tuple[Floats, Floats]]  # points -> choices, outcomes (trials, WIDTH)
+
 
 def play(rule: int, schedule: Schedule, point: Floats, rng: np.random.Generator) -> Choices:
     course = schedule.course()
-    choices, outcomes = _played(rule, schedule, course, point[None], choice_noise(schedule, rng))
+    noise = choice_noise(schedule, rng)
+    choices, outcomes = _player(rule, schedule, course, noise)(point[None])
     return schedule.played(choices[:, 0], outcomes[:, 0], course.state)
 
 
-def play_lanes(
-    rule: int, schedule: Schedule, points: Floats, noise: Floats
-) -> tuple[Floats, Floats]:
-    """Choices and shown outcomes, (trials, WIDTH), of up to WIDTH points under the same noise."""
+def lanes_player(rule: int, schedule: Schedule, noise: Floats) -> Player:
+    """Plays up to WIDTH points at a call, all under the same noise."""
     if schedule.next_state is not None:
         raise ValueError("Lanes share their states, so none may depend on a choice.")
-    return _played(rule, schedule, schedule.course(), points, noise)
+    return _player(rule, schedule, schedule.course(), noise)
 
 
-def _played(
-    rule: int, schedule: Schedule, course: Course, points: Floats, noise: Floats
-) -> tuple[Floats, Floats]:
+def _player(rule: int, schedule: Schedule, course: Course, noise: Floats) -> Player:
     blank = schedule.blank()
-    offered = offered_for(rule, blank)(points)
-    layout = (blank.learned_from, blank.opens_episode, offered, blank.stimulus)
-    return _play(rule, course, *layout, noise, points)
+    offered = offered_for(rule, blank)
+    trials = (course, blank.learned_from, blank.opens_episode, blank.stimulus, noise)
+    return lambda points: _play(rule, *trials, offered(points), points)
 
 
 @kernel
@@ -54,9 +54,9 @@ def _play(
     owned_course: Course,
     learns: Bools,
     opens_episode: Bools,
-    offered: Ints | None,
     stimulus: Ints,
     noise: Floats,
+    offered: Ints | None,
     points: Floats,
 ) -> tuple[Floats, Floats]:
     n_trials = len(noise)

@@ -14,7 +14,7 @@ from ocdlab.core.task import Schedule
 from ocdlab.models.obsession.task import Learner
 from ocdlab.models.traces.lazy_traces import NU_NEG, NU_POS
 from ocdlab.models.traces.rule import ACTOR_CRITIC
-from ocdlab.models.traces.simulation import play_lanes
+from ocdlab.models.traces.simulation import lanes_player
 from ocdlab.tasks.delayed_feedback import DelayedFeedback, terms
 
 LEARNER = Learner(alpha_pos=0.0011, alpha_neg=0.0011, beta=2.96, discount=0)  # controls' medians
@@ -57,8 +57,6 @@ def final_totals(schedule: Schedule, points: Floats, noise: Floats) -> Floats:
     payoff, delay = terms(tuple(schedule.options))
     worth = payoff[pairs, :, None] * ((delay[pairs, :, None] > 0) == (False, True))
     first, gain = worth[:, 0].sum(axis=0), worth[:, 1] - worth[:, 0]
-    gains = [
-        play_lanes(ACTOR_CRITIC, schedule, batch, noise)[0][-_COUNTED:].T @ gain
-        for batch in in_blocks(points, WIDTH)
-    ]
+    play = lanes_player(ACTOR_CRITIC, schedule, noise)
+    gains = [play(batch)[0][-_COUNTED:].T @ gain for batch in in_blocks(points, WIDTH)]
     return first + np.concatenate(gains)[: len(points)]

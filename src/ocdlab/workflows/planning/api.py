@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 from ocdlab import registry
 from ocdlab.compute.blocks import Compute, Runner
+from ocdlab.compute.processes import end_processes
 from ocdlab.core.errors import InputError, require_count, unknown
 from ocdlab.core.model import Model
 from ocdlab.core.priors import Prior
@@ -77,6 +78,7 @@ def recover(
         setup = replace(setup, task=setup.task.with_trials(trials))
     n = min(n, 20) if quick else n
     study = study_recovery(setup.populations, setup.task, method, n, seed, Runner(**compute))
+    end_processes()
     record = setup.record() | {"trials": setup.task.length(), "method": method, "n": n}
     run = Run("recover", record, seed, setup.inputs, simulated=True, quick=quick)
     return Recovery(run=run, truths=setup.truths(), setup=setup, method=method, n=n, **vars(study))
@@ -167,6 +169,7 @@ def power(
         seed=seed,
     )
     tables = study_power(plan, Runner(**compute))
+    end_processes()
     example = not (difference or correlation)
     record = setup.record() | {"effect": str(effect), "example": example}
     record |= {"difference": difference, "correlation": correlation, "ratio": ratio}
