@@ -94,7 +94,7 @@ def test_the_task_has_its_transitions_and_its_drift():
     common = person.state[1::2] == 1 + person.choice[::2]
     assert common.mean() == pytest.approx(0.7, abs=0.02)
     assert (common == person.columns["common"][::2]).all() and not person.outcome[::2].any()
-    chances = TwoStep().reward_chances(5000, rng)
+    chances = TwoStep().walk.draw(5000, rng)
     assert 0.25 <= chances.min() < 0.26 and 0.74 < chances.max() <= 0.75
     assert np.diff(chances, axis=0).std() == pytest.approx(0.025, rel=0.05)
 

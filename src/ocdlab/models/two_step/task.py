@@ -12,6 +12,7 @@ from ocdlab.core.choices import MISSED, Choices, Kind
 from ocdlab.core.errors import InputError, require_count
 from ocdlab.core.step import AS_SCHEDULED
 from ocdlab.core.task import MAX_TRIALS, Schedule, Task, commonest
+from ocdlab.models.two_step.rewards import Walk
 from ocdlab.models.two_step.steps import (
     CELLS,
     FIRST_STATE,
@@ -86,7 +87,9 @@ class TwoStep(Task):
             )
 
     def schedule(self, rng: np.random.Generator) -> Schedule:
-        return self._laid_out(rng.random(self.trials) < self.miss_rate, rng)
+        missed = rng.random(self.trials) < self.miss_rate
+        pays = rng.random((self.trials, 2, 2)) < self.walk.draw(self.trials, rng)
+        return self._laid_out(missed, pays, rng.random(self.trials) < self.p_common)
 
     def with_trials(self, n_trials: int) -> Self:
         return replace(self, trials=n_trials)
@@ -109,10 +112,17 @@ class TwoStep(Task):
         )
 
     def replay(self, choices: Choices, rng: np.random.Generator) -> Schedule | None:
-        """The person's number of trials and their misses, with new luck."""
+        """The person's misses, transitions and rewards. What they did not see is drawn to fit."""
         if not self.recognises(choices):
             return None
-        return self._laid_out(choices.choice[::STEPS] == MISSED, rng)
+        luck = rng.spawn(1)[0]  # leaves `rng` as it was, so that one schedule serves all replicas
+        seen = np.full((choices.n_trials, 2, 2), np.nan)
+        trials = np.flatnonzero(choices.learned_from[1::STEPS])
+        second = trials * STEPS + 1
+        seen[trials, choices.state[second] - 1, choices.choice[second]] = choices.outcome[second]
+        pays = _filled(seen, self.walk.draw_given(seen, luck), luck)
+        common = _filled(choices.columns["common"][::STEPS], self.p_common, luck)
+        return self._laid_out(choices.choice[::STEPS] == MISSED, pays, common)
 
     def measures(self, choices: Choices) -> dict[str, float]:
         stays = [_mean(met) for met in self.checks(choices, choices.choice).values()]
@@ -142,18 +152,16 @@ class TwoStep(Task):
 
         return stay_analysis(study)
 
-    def reward_chances(self, n_trials: int, rng: np.random.Generator) -> Floats:
-        """(trials, second states, options). Folding a free walk into the bounds reflects it."""
-        width = self.highest - self.lowest
-        walk = rng.uniform(0, width, (2, 2)) + rng.normal(0, self.drift, (n_trials, 2, 2)).cumsum(0)
-        return self.highest - np.abs(walk - 2 * width * np.floor(walk / (2 * width)) - width)
+    @property
+    def walk(self) -> Walk:
+        """That of the chances of reward."""
+        return Walk(self.drift, self.lowest, self.highest)
 
-    def _laid_out(self, missed: Bools, rng: np.random.Generator) -> Schedule:
+    def _laid_out(self, missed: Bools, pays: Bools, common: Bools) -> Schedule:
         n_trials = len(missed)
         shape = (n_trials, STEPS, len(_OPTIONS), 2)
         payoff = np.zeros(shape)
-        payoff[:, 1, 1:] = rng.random((n_trials, 2, 2)) < self.reward_chances(n_trials, rng)
-        common = rng.random(n_trials) < self.p_common
+        payoff[:, 1, 1:] = pays
         next_state = np.full(shape, AS_SCHEDULED)
         next_state[:, 0, FIRST_STATE] = _RARE_OR_COMMON.take(common, axis=0)
         n_steps = n_trials * STEPS
@@ -186,6 +194,11 @@ def shown_p_common(people: Sequence[Choices], usual: float) -> float:
     if count and abs(share - usual) > _BY_CHANCE * np.sqrt(usual * (1 - usual) / count):
         return max(round(share * 20) / 20, 0.55)
     return usual
+
+
+def _filled(known: Floats, chance: Floats | float, rng: np.random.Generator) -> Bools:
+    """Ones and zeros as truth values, with a draw in place of each NaN."""
+    return np.where(np.isnan(known), rng.random(known.shape) < chance, known > 0)
 
 
 def _mean(values: Floats) -> float:
