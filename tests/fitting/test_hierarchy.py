@@ -185,6 +185,27 @@ def test_too_many_predictors_are_refused():
         design(pd.Series(range(50)), None, pd.DataFrame(np.eye(50)))
 
 
+def test_a_person_whose_chain_is_stuck_goes_on_alone_to_their_posterior(monkeypatch):
+    end_to_end = hierarchy._end_to_end
+
+    def with_one_stuck(rounds, name, lane_axis):
+        draws = end_to_end(rounds, name, lane_axis)
+        if name == "z":
+            draws[0, :, 7] = 3
+        return draws
+
+    monkeypatch.setattr(hierarchy, "_end_to_end", with_one_stuck)
+    monkeypatch.setattr(hierarchy, "ROUNDS", hierarchy.ROUNDS[:6])
+    y = np.random.default_rng(0).normal(0, 0.7, 60)
+    y[7] = -2
+    fit, terms = pooled([observing(value, f"P{row}") for row, value in enumerate(y)], NORMAL)
+    variance = 1 / (1 / terms["spread"] ** 2 + 4)
+    mean = variance * (terms["mean"] / terms["spread"] ** 2 + 4 * y[7])
+    scores = (fit.draws[7, ..., 0] - mean) / variance**0.5
+    assert fit.estimates["status"][7] == "ok" and agrees(scores, 0, 1)
+    assert abs(np.corrcoef(scores.ravel(), mean.ravel())[0, 1]) < 0.1  # each under its population
+
+
 def test_what_has_not_converged_at_the_cap_says_so(monkeypatch):
     monkeypatch.setattr(hierarchy, "ROUNDS", (8, 8, 8))
     monkeypatch.setattr(hierarchy.ExactChains, "_move_population", lambda *_: None)

@@ -138,6 +138,16 @@ class ExactChains(Chains):
     def snapshot(self) -> Arrays:
         return super().snapshot() | {"z": self.z.astype(np.float32)}
 
+    def onward_from(self, z: Floats, n_sweeps: int) -> Floats:
+        """Where visits that start at z end, while the population and the offsets stand still."""
+        self.state["scores"] = self.non_centring.scores(self.lanes, self.means, z)
+        self.z = z.copy()
+        self.residual = self._residual(z)
+        for _ in range(n_sweeps):
+            self._jump_visits()
+            self._move_visits(tuning=False)
+        return self.z
+
     def _move_population(self, tuning: bool) -> None:
         proposal, gain = self._trajectory(float(self.state["time"]), tuning)
         lanes = self.non_centring.lanes(proposal[0])

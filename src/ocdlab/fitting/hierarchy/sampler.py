@@ -20,6 +20,7 @@ from ocdlab.core.arrays import Arrays, Floats, Ints, floats, ints
 from ocdlab.core.choices import Choices
 from ocdlab.core.seeds import generator
 from ocdlab.fitting.estimates import NOT_CONVERGED
+from ocdlab.fitting.hierarchy.approximation import Approximation, Sites
 from ocdlab.fitting.hierarchy.chains import Chains, ExactChains, Unpooled
 from ocdlab.fitting.hierarchy.population import LOG_PRIOR, population_draws, population_table
 from ocdlab.fitting.hierarchy.predictors import Predictors
@@ -37,6 +38,8 @@ _SNAPSHOTS = 4  # in a round
 _SNAPSHOT: set[str] = {"populations", "z"}
 _ROUNDS_KEPT = 4
 _TUNING_SWEEPS = 4  # that open each later round
+_FEW_LAGGING = 0.02  # a share of the people, up to which they go on alone
+_CATCH_UP_SWEEPS = 12
 _BLOCK = 32
 
 
@@ -52,13 +55,13 @@ class Cohort:
     predictors: Predictors
     threads: int = field(default=1, compare=False)
 
-    def log_likelihood(self, pool: Executor, z: Floats) -> Floats:
+    def log_likelihood(self, pool: Executor | None, z: Floats) -> Floats:
         """Of everyone's z (visits, k, WIDTH)."""
 
         def score(likelihoods: Likelihoods, own: Floats) -> Floats:
             return likelihoods(np.arange(len(own)), self.scale.values(own.swapaxes(1, 2)))
 
-        each = pool.map if self.threads > 1 else map
+        each = pool.map if pool and self.threads > 1 else map
         scores = list(each(score, self._likelihoods, self._shared_out(z)))
         return np.maximum(np.concatenate(scores), -1e9)
 
@@ -118,6 +121,13 @@ def fit_hierarchy(
             return Hierarchy(table, draws, {})
         z = np.moveaxis(_end_to_end(kept, "z", -1), 2, 0)[np.argsort(order)]
         own = joined(here.map(_visit_checks, in_blocks(z, _BLOCK)))
+        lagging = np.flatnonzero(~converged(own["r_hat"], own["ess"]))
+        if layout.levels == 1 and 0 < len(lagging) <= _FEW_LAGGING * len(z):
+            places = np.argsort(order)[lagging]
+            rng = generator(seed, "lagging", round_)
+            z[lagging] = _caught_up(cohort, settled, unpooled, places, populations, z[lagging], rng)
+            for name, values in _visit_checks(z[lagging]).items():
+                own[name][lagging] = values
         if last or converged(own["r_hat"], own["ess"]).all():
             break
     visits = list(zip(in_blocks(given, _BLOCK), in_blocks(z, _BLOCK), strict=True))
@@ -160,6 +170,33 @@ def _swept(chains: Chains, round_: int) -> Arrays:
             snapshots.append(chains.snapshot())
     stacked = {name: np.array([each[name] for each in snapshots]) for name in snapshots[0]}
     return chains.state | stacked
+
+
+def _caught_up(
+    cohort: Cohort,
+    settled: Settled,
+    unpooled: Unpooled,
+    rows: Ints,
+    populations: Floats,
+    z: Floats,
+    rng: np.random.Generator,
+) -> Floats:
+    """Move some people's draws z (rows, CHAINS, draws, k) on, each under its own population.
+
+    Such steps leave the posterior as it is, and spare everyone else another round.
+    """
+    few = Cohort([cohort.people[row] for row in rows], cohort.scale, cohort.predictors.among(rows))
+    sites = Sites(*(each[rows] for each in settled.approximation.sites))
+    approximation = Approximation(settled.approximation.x[rows], np.arange(len(rows) + 1), sites)
+    settled = settled._replace(approximation=approximation)
+    unpooled = replace(unpooled, draws=unpooled.draws[rows])
+    score = partial(few.log_likelihood, None)
+    starts = z.reshape(len(rows), -1, WIDTH, z.shape[-1]).transpose(1, 0, 3, 2)
+    ends = []
+    for population, start in zip(populations.reshape(len(starts), WIDTH, -1), starts, strict=True):
+        chains = ExactChains(settled, {"population": population}, rng, score, unpooled)
+        ends.append(chains.onward_from(floats(start), _CATCH_UP_SWEEPS))
+    return np.transpose(ends, (1, 0, 3, 2)).reshape(z.shape)
 
 
 def _end_to_end(rounds: Sequence[Sequence[Arrays]], name: str, lane_axis: int) -> Floats:
