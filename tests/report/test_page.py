@@ -23,6 +23,19 @@ def cells(frame, terms=COMMON_TERMS, **options):
     return {each.heading: each.cells for each in table.columns.values()}, table
 
 
+@pytest.mark.parametrize(("n", "is_picture"), [(200, False), (5000, True)])
+@pytest.mark.parametrize("kind", ["plot", "scatter"])
+def test_only_a_crowd_of_marks_is_a_picture_in_the_svg(kind, n, is_picture):
+    def draw():
+        figure, ((axes,),) = panels()
+        axes.plot(np.arange(5000))
+        getattr(axes, kind)(*np.random.default_rng(0).random((2, n)), marker="o")
+        return figure
+
+    svg = Plot("cloud", "", draw).images()["svg"]
+    assert (b"<image" in svg) == is_picture and b"<text" in svg
+
+
 def test_numbers_in_sentences():
     assert [p_text(p) for p in (0, 2.46e-72, 0.001, 0.88)] == [
         *("p < 0.001", "p < 0.001", "p = 0.001", "p = 0.880")

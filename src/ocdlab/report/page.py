@@ -9,8 +9,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.collections import Collection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from ocdlab.report.style import styled
 from ocdlab.report.wording import Term, format_cell
@@ -33,6 +37,7 @@ __all__ = [
 ]
 
 _STAMP_INCHES = 0.17
+_MOST_MARKS = 1000
 
 
 class Finding(NamedTuple):
@@ -122,6 +127,8 @@ class Plot:
     def figure(self) -> Figure:
         with styled():
             figure = self.draw()
+            for marks in figure.findobj(_is_crowd):
+                marks.set_rasterized(True)
             if self.simulated:
                 margin = _STAMP_INCHES / figure.get_figheight()
                 figure.set_layout_engine("constrained", rect=(0, margin, 1, 1 - margin))
@@ -140,6 +147,15 @@ class Plot:
             figure.set_layout_engine(None)  # laid out once is enough
             figure.savefig(png, format="png", pil_kwargs={"compress_level": 2})
         return {"svg": svg.getvalue(), "png": png.getvalue()}
+
+
+def _is_crowd(artist: Artist) -> bool:
+    """As vectors, so many marks are slow to write and to show."""
+    if isinstance(artist, Line2D):
+        return artist.get_marker() != "None" and np.size(artist.get_xdata()) > _MOST_MARKS
+    if isinstance(artist, Collection):
+        return max(len(artist.get_paths()), np.shape(artist.get_offsets())[0]) > _MOST_MARKS
+    return False
 
 
 class Advice(NamedTuple):

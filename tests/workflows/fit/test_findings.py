@@ -168,6 +168,16 @@ def test_findings_name_the_groups_that_differ_and_which_way(study):
     )
 
 
+def test_the_cohorts_table_does_not_mark_what_the_findings_cannot_tell(study):
+    def n_marked(result):
+        (cohort,) = (each for each in result.page().sections if each.title == "The cohort")
+        table = next(each for each in cohort.blocks if hasattr(each, "frame"))
+        return table.marked[result.effects.index.intersection(table.frame.index)].sum()
+
+    assert n_marked(study) >= 3
+    assert n_marked(replace(study, effects=study.effects.assign(verdict="cannot tell"))) == 0
+
+
 def test_tables_say_which_numbers_are_logarithms_and_hold_the_means_of_many_groups():
     trials = pd.concat(
         ocdlab.simulate("bandit", 9, settings={"trials": 60}, seed=seed).trials.assign(visit=visit)

@@ -182,7 +182,7 @@ def _concluded(fitted: _Fitted, options: FitOptions, excluded: list[str], runner
         holdout=held_out,
         holdout_comparison=None if held_out is None else holdout.held_out_comparison(held_out),
         sensitivity=None if joint is None else sensitivity.of_effects(joint, found, first.model),
-        sensitivity_by_person=sensitivity.of_people(first, people),
+        sensitivity_by_person=sensitivity.of_people(first, people, runner),
         reliability=_reliability(people, first, options),
         groups=groups,
         fits=fits,

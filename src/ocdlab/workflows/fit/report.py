@@ -8,7 +8,7 @@ import pandas as pd
 
 from ocdlab.fitting.comparison import evidence_by_person, paired_differences
 from ocdlab.fitting.estimates import OK
-from ocdlab.fitting.findings import FOUND, LEVEL
+from ocdlab.fitting.findings import CANNOT_TELL, FOUND, LEVEL
 from ocdlab.fitting.hierarchy.predictors import GROUP_DIFFERENCE, MEAN, NO_GROUP, SLOPE
 from ocdlab.report.page import Block, Finding, Note, Page, Plot, Section, Table, Term
 from ocdlab.report.wording import counted, listed, percent_text
@@ -165,6 +165,7 @@ def _population(result: "Fit", labels: Mapping[str, str]) -> Blocks:
     draw = partial(figures.population, means, labels)
     yield Plot("population", "Means, with 95% intervals.", draw, table="population")
     is_focus = table["parameter"].isin(fit.model.of_interest)
+    table = table.assign(verdict=result.effects["verdict"] if result.options.joint else "")
     yield _terms_table(table[is_focus], "What the findings are about.")
     if len(others := table[~is_focus]):
         yield _terms_table(others, "The other parameters.")
@@ -188,8 +189,9 @@ def _terms_table(rows: pd.DataFrame, caption: str) -> Table:
         source="population",
         intervals=_INTERVAL,
         probabilities=["p_positive"],
-        marked=is_comparison & (rows["p_tail"] < LEVEL),
-        marked_means="the interval excludes 0, before allowing for the number of tests",
+        marked=is_comparison & (rows["p_tail"] < LEVEL) & (rows["verdict"] != CANNOT_TELL),
+        marked_means="the interval excludes 0, before allowing for the number of tests, and "
+        "the findings do not doubt it",
     )
 
 

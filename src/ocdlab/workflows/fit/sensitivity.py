@@ -5,11 +5,13 @@ its variance there, and a power of 2 halves it. The draws then take the weight p
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from ocdlab.core.arrays import Floats, floats
+from ocdlab.compute.blocks import SERIAL, Runner, in_blocks, joined
+from ocdlab.core.arrays import Arrays, Floats, floats
 from ocdlab.core.choices import Choices
 from ocdlab.core.model import Model
 from ocdlab.fitting.estimates import CohortFit
@@ -18,9 +20,11 @@ from ocdlab.fitting.normal_scale import NormalScale
 from ocdlab.fitting.scoring import Units
 from ocdlab.workflows.fit.effects import judged
 from ocdlab.workflows.fit.population import Population
+from ocdlab.workflows.measures import keys_of
 
 POWERS = {"wider": 0.5, "narrower": 2.0}
 MIN_EFFECTIVE = 100  # draws, below which reweighting says nothing
+_BLOCK = 50
 _COLUMNS = ["parameter", "term", "prior", "change", "estimate", "low_95", "high_95", "verdict"]
 
 
@@ -38,30 +42,39 @@ def of_effects(population: Population, effects: pd.DataFrame, model: Model) -> p
     return pd.concat(tables).sort_index(kind="stable", ignore_index=True) if tables else None
 
 
-def of_people(fit: CohortFit, people: Sequence[Choices]) -> pd.DataFrame | None:
+def of_people(fit: CohortFit, people: Sequence[Choices], runner: Runner) -> pd.DataFrame | None:
     """For each visit's own posterior: the `lowest` and `highest` median under those changes."""
     fit = fit.unpooled or fit
     if fit.draws is None:
         return None
-    model = fit.model
+    rows = np.flatnonzero(~np.isnan(fit.points).any(axis=1)).tolist()
+    people = [people[row] for row in rows]
+    visits = [
+        (Units.of(fit.model, [person]), fit.draws[row])
+        for person, row in zip(people, rows, strict=True)
+    ]
+    here = Runner(runner.workers).for_python(len(people)) or SERIAL  # quicker done than saved
+    medians = joined(here.map(partial(_medians, fit.model), in_blocks(visits, _BLOCK)))
+    parameters = pd.DataFrame({"parameter": list(fit.model.of_interest)})
+    return keys_of(people).merge(parameters, how="cross").assign(**medians)
+
+
+def _medians(model: Model, visits: Sequence[tuple[Units, Floats]]) -> Arrays:
+    """By visit, and then by quantity of interest."""
     rows = []
-    for person, draws in zip(people, fit.draws, strict=True):
-        if np.isnan(draws).any():
-            continue
+    for units, draws in visits:
         points = floats(draws.reshape(-1, len(model.free)))
-        scores = NormalScale(model, Units.of(model, [person])).scores(points)
+        scores = NormalScale(model, units).scores(points)
         log_priors = dict(zip(model.free_names, -(scores.T**2) / 2, strict=True))
-        weights = np.array(
-            [np.ones(len(points)), *(each for *_, each in _reweightings(log_priors))]
-        )
+        changed = [weights for *_, weights in _reweightings(log_priors)]
+        weights = np.array([np.ones(len(points)), *changed])
         values = model.quantities(points)
         for name in model.of_interest:
             order = np.argsort(values[name])
             below = weights[:, order].cumsum(axis=1)
             medians = values[name][order[(below < below[:, -1:] / 2).sum(axis=1)]]
-            rows.append((person.participant, person.visit, name, medians[0], *_ends(medians)))
-    columns = ["participant", "visit", "parameter", "estimate", "lowest", "highest"]
-    return pd.DataFrame(rows, columns=columns)
+            rows.append((medians[0], medians.min(), medians.max()))
+    return dict(zip(("estimate", "lowest", "highest"), np.reshape(rows, (-1, 3)).T, strict=True))
 
 
 def _reweightings(log_priors: Mapping[str, Floats]) -> Iterator[tuple[str, str, Floats]]:
@@ -77,7 +90,3 @@ def _reweightings(log_priors: Mapping[str, Floats]) -> Iterator[tuple[str, str, 
 
 def _effective(weights: Floats) -> float:
     return float(weights.sum() ** 2 / (weights @ weights))
-
-
-def _ends(values: Floats) -> tuple[float, float]:
-    return float(values.min()), float(values.max())
