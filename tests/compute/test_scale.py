@@ -67,8 +67,8 @@ def test_a_large_cohort_gets_the_same_from_processes(method, monkeypatch):
     task = f"{EXAMPLES}/orchard.py:orchard"
     trials = ocdlab.simulate(task, 13, model="rescorla-wagner").trials
     alone = ocdlab.fit(trials, "rescorla-wagner", method, task=task, workers=1)
-    sent, send = [], blocks.in_processes
-    monkeypatch.setattr(blocks, "in_processes", lambda *all_: sent.append(all_) or send(*all_))
+    sent, start = [], blocks.process_pool
+    monkeypatch.setattr(blocks, "process_pool", lambda n: sent.append(n) or start(n))
     monkeypatch.setattr(blocks, "MANY_PEOPLE", 13)
     assert_same(alone, ocdlab.fit(trials, "rescorla-wagner", method, task=task, workers=2))
     assert sent

@@ -1,10 +1,10 @@
 """Long work as a list of blocks, run here or on a Dask cluster, and resumed after a stop."""
 
 import contextlib
-import itertools
 import math
 import os
 import zipfile
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from rich.progress import Progress
 
 from ocdlab.compute.cluster import connected
 from ocdlab.compute.fingerprint import fingerprint
-from ocdlab.compute.processes import in_processes
+from ocdlab.compute.processes import process_pool
 from ocdlab.core.arrays import Arrays
 from ocdlab.core.errors import require_count
 from ocdlab.core.files import whole_file
@@ -106,41 +106,43 @@ class Runner:
         self, work: Callable[[Job], Arrays], jobs: Sequence[Job], waiting: list[int]
     ) -> Any:
         """Yield (index, result) as blocks end."""
-        if self.scheduler is None and (self.workers == 1 or len(waiting) <= 1):
+        if self.scheduler is None and (self.threads == 1 or len(waiting) <= 1):
             yield from ((index, work(jobs[index])) for index in waiting)
             return
-        if self.scheduler is None and self.processes:
-            results = in_processes(work, [jobs[index] for index in waiting], self.threads)
-            yield from zip(waiting, results, strict=True)
-            return
-        queue = iter(waiting)
-        running: dict[Future[Arrays], int] = {}
-        with self._executor() as (executor, window, check):
+        queue = deque(waiting)
+        running: dict[Future[Arrays], tuple[int, Executor]] = {}
+        with self._slots() as (free, check):
             try:
-                while True:
-                    for index in itertools.islice(queue, window - len(running)):
-                        running[executor.submit(work, jobs[index])] = index
-                    if not running:
-                        return
+                while queue or running:
+                    while queue and free:
+                        index = queue.popleft()
+                        executor = free.pop()
+                        running[executor.submit(work, jobs[index])] = index, executor
                     # The timeout lets Ctrl-C through on Windows.
                     done = wait(running, timeout=1, return_when=FIRST_COMPLETED).done
                     if not done:
                         check()
                     for future in done:
-                        yield running.pop(future), future.result()
+                        index, executor = running.pop(future)
+                        free.append(executor)
+                        yield index, future.result()
             finally:
                 for future in running:
                     future.cancel()
 
     @contextlib.contextmanager
-    def _executor(self) -> Iterator[tuple[Executor, int, Callable[[], None]]]:
-        """An executor, how many blocks to keep submitted to it, and a check for when it stalls."""
-        if self.scheduler is None:
-            with ThreadPoolExecutor(self.threads) as pool:
-                yield pool, 4 * self.threads, lambda: None
-        else:
+    def _slots(self) -> Iterator[tuple[list[Executor], Callable[[], None]]]:
+        """Executors, each as often as it may hold a block, and a check for when they stall."""
+        if self.scheduler is not None:
             with connected(self.scheduler) as cluster:
-                yield cluster.executor, _QUEUED_AT_MOST, cluster.check
+                yield [cluster.executor] * _QUEUED_AT_MOST, cluster.check
+        elif self.processes:
+            others = self.threads - 1
+            with ThreadPoolExecutor(1) as here:
+                yield [*[process_pool(others)] * (2 * others), here], lambda: None
+        else:
+            with ThreadPoolExecutor(self.threads) as pool:
+                yield [pool] * (4 * self.threads), lambda: None
 
 
 SERIAL = Runner(workers=1)  # for work that already runs inside a block

@@ -1,45 +1,31 @@
 """Worker processes, for blocks that are mostly Python. They stay from one call to the next."""
 
-import functools
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from concurrent.futures import Executor
 
-from ocdlab.core.arrays import Arrays
-
-Job = TypeVar("Job")
-_started = threading.Event()
+_IDLE_SECONDS = 300  # after which they end
+_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
+_pools: set[Executor] = set()
 
 
-def in_processes(
-    work: Callable[[Job], Arrays], jobs: Iterable[Job], workers: int
-) -> Iterator[Arrays]:
-    """The results, in the jobs' order."""
-    from joblib import Parallel, delayed
+def process_pool(workers: int) -> Executor:
+    from loky import get_reusable_executor
 
-    _started.set()
-    run = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
-    return run(delayed(_in_worker)(os.getpid(), work, job) for job in jobs)
+    pool = get_reusable_executor(
+        workers, timeout=_IDLE_SECONDS, initializer=_end_with_parent, env=_ONE_THREAD
+    )
+    _pools.add(pool)
+    return pool
 
 
 def end_processes() -> None:
-    """Give back their memory now, and not after five idle minutes."""
-    if _started.is_set():
-        from joblib.externals.loky import get_reusable_executor
-
-        _started.clear()
-        get_reusable_executor(reuse=True).shutdown(wait=False)
+    """Give back their memory now."""
+    while _pools:
+        _pools.pop().shutdown(wait=False)
 
 
-def _in_worker(sender: int, work: Callable[[Job], Arrays], job: Job) -> Arrays:
-    if os.getpid() != sender:  # joblib may run a job in place
-        _end_with_parent()
-    return work(job)
-
-
-@functools.cache
 def _end_with_parent() -> None:
     """A worker would otherwise outlive a program that was killed."""
     parent = os.getppid()
