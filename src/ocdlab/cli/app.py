@@ -1,5 +1,6 @@
 """The `ocdlab` command. Subcommands are imported only when run, which keeps --help quick."""
 
+import atexit
 import gc
 import io
 import sys
@@ -39,6 +40,7 @@ for _order, (_name, _help) in enumerate(_COMMANDS.items()):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(100_000)  # importing, compiling and drawing make millions of small objects
+    atexit.register(gc.freeze)  # and collecting them on the way out takes half a second
     if isinstance(sys.stdout, io.TextIOWrapper):  # a log's encoding may lack a label's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
