@@ -1,6 +1,7 @@
 """Whole commands, beside an earlier release: python against_release.py ITS_SRC_FOLDER [ROW ...]
 
-Each command first runs on five people or with --quick, so that compilation is left out.
+Each command first runs on five people or with --quick, so that compilation is left out. Release
+0.1.0 needs arviz-stats and netCDF4 installed.
 """
 
 import os

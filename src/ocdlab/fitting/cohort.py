@@ -73,9 +73,11 @@ def fit_cohort(
     design: Predictors | None = None,
     others: Sequence[CohortFit] = (),
     progress: bool = False,
+    narrow_peaks: bool = True,
 ) -> CohortFit:
     """`design` gives the hierarchy its predictors. `others` are fits of the same people: a MAP
-    fit ends no lower than those among them that are nested in this model.
+    fit ends no lower than those among them that are nested in this model. `narrow_peaks` is
+    whether it searches for those.
     """
     if method not in METHODS:
         raise unknown("method", method, METHODS)
@@ -89,7 +91,7 @@ def fit_cohort(
         rivals = _nested_optima(model, others, len(people))[usable]
         blocks = _even_blocks(fitted, _MAP_BLOCK), _even_blocks(rivals, _MAP_BLOCK)
         jobs = list(zip(*blocks, strict=True))
-        found = joined(each.map(partial(fit_map, model, seed), jobs, label))
+        found = joined(each.map(partial(fit_map, model, seed, narrow_peaks), jobs, label))
         columns = {
             **model.quantities(found["point"]),
             "log_likelihood": found["log_likelihood"],

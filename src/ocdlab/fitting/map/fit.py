@@ -34,7 +34,9 @@ def require_bounded_priors(model: Model) -> None:
             )
 
 
-def fit_map(model: Model, seed: int, job: tuple[Sequence[Choices], Floats]) -> Arrays:
+def fit_map(
+    model: Model, seed: int, narrow_peaks: bool, job: tuple[Sequence[Choices], Floats]
+) -> Arrays:
     """Fit a block of people. The job also holds points (people, n, k) that must not be beaten."""
     people, rivals = job
     everyone = np.arange(len(people))
@@ -60,8 +62,9 @@ def fit_map(model: Model, seed: int, job: tuple[Sequence[Choices], Floats]) -> A
         np.array([axis.high for axis in axes]),
     )
     peaks = find_peaks(objective, place, len(people), seed)
-    chance = np.array([each.chance for each in people])
-    _add_narrow_peaks(peaks, model, axes, units, chance, seed)
+    if narrow_peaks:
+        chance = np.array([each.chance for each in people])
+        _add_narrow_peaks(peaks, model, axes, units, chance, seed)
     if rivals.size:
         peaks.ascend_from(everyone, _coordinates(axes, rivals))
     # Rivals compete as they are too, since the way through the coordinates rounds them.

@@ -114,7 +114,10 @@ def _measured(plan: Plan, task: Task, truth: pd.DataFrame, runner: Runner) -> pd
     scores = performance(people, task)
     if set(plan.measures) <= set(scores):
         return scores
-    fit = fit_cohort(people, model, plan.method, seed=plan.seed, runner=runner, progress=True)
+    # Narrow peaks take most of a MAP fit's time, and move too few people to change a rank test.
+    fit = fit_cohort(
+        people, model, plan.method, seed=plan.seed, runner=runner, progress=True, narrow_peaks=False
+    )
     return fit.estimates[quantity_names(model)].join(scores)
 
 
