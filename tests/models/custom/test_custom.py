@@ -5,7 +5,7 @@ from pathlib import Path
 import cloudpickle
 import numpy as np
 import pytest
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 import ocdlab
 from ocdlab import Bandit, DelayedFeedback, InputError, Parameter
@@ -50,6 +50,24 @@ def test_the_example_scores_and_predicts_as_its_equations_say(n_options):
         chances = by_hand(person, *point)
         assert score == pytest.approx(np.log(chances[range(len(chances)), choice[answered]]).sum())
         np.testing.assert_allclose(STICKY.predict(person, point)[answered], chances)
+
+
+@pytest.mark.parametrize("ruled_out", [(0, 1), (1, 3), (2, 3)])
+def test_options_with_a_preference_of_minus_infinity_are_ruled_out(ruled_out):
+    @ocdlab.learner(Parameter("slope", -900, 900))
+    def picky(task, slope):
+        preferences = slope * np.arange(4.0)
+        for option in ruled_out:
+            preferences[option] = -np.inf
+        for trial in task.trials:
+            task.choose(trial, preferences)
+
+    allowed = np.setdiff1d(np.arange(4), ruled_out)
+    zeros = np.zeros(2, int)
+    person = Choices(zeros, allowed, zeros + 0.0, zeros, {"all": tuple("abcd")}, 4)
+    slopes = np.array([[-800], [-1], [0], [2], [800.0]])
+    expected = log_softmax(slopes * allowed, axis=1).sum(axis=1)
+    np.testing.assert_allclose(picky.likelihood(person)(slopes), expected)
 
 
 def decay(trace, nu, steps):

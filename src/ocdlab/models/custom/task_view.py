@@ -12,7 +12,8 @@ from numba.extending import overload_method
 from ocdlab.compute.borrowing import borrowed
 from ocdlab.compute.jit import OPTIONS, kernel
 from ocdlab.compute.step import step
-from ocdlab.core.arrays import Bools, Floats, Ints, floats, ints
+from ocdlab.core.arrays import Bools, Floats, Ints, ints
+from ocdlab.core.checks import only
 from ocdlab.core.choices import MISSED, Choices
 from ocdlab.core.schedule import Schedule
 from ocdlab.core.step import Course
@@ -77,32 +78,38 @@ class Trials(NamedTuple):
         if len(preferences) != self.n_options and len(preferences) != n_offered:
             raise ValueError("Give task.choose one preference for each of task.n_options options.")
         tally[CHOSEN] += 1
-        noisy = self.own_mode == PLAY
-        best = 0
-        top = -math.inf
-        for option in range(n_offered):
-            appeal = preferences[option] + (self.own_table[trial, option] if noisy else 0.0)
-            if appeal > top:
-                best = option
-                top = appeal
-        if noisy:
+        if self.own_mode == PLAY:
+            best = 0
+            top = -math.inf
+            for option in range(n_offered):
+                appeal = preferences[option] + self.own_table[trial, option]
+                if appeal > top:
+                    best = option
+                    top = appeal
             self.own_choices[trial] = best
             columns = self.own_columns, self.own_column_offers
             _play(self.own_course, trial, best, self.own_outcomes, *columns)
+            return best, self.own_outcomes[trial] if self.feedback[trial] else math.nan
         choice = self.own_choices[trial]
         if self.own_mode == PREDICT:
             for option in range(n_offered):
                 self.own_table[trial, option] = preferences[option]
-        elif self.own_mode == SCORE:
+        else:
+            # The softmax's denominator, in units of the largest term so far.
+            top = preferences[0]
             denominator = 1.0
-            for other in range(n_offered - 1):  # all but the best, whose term is 1
-                denominator += math.exp(preferences[other + (other >= best)] - top)
+            for option in range(1, n_offered):
+                if preferences[option] != -math.inf:
+                    lead = preferences[option] - top
+                    ratio = math.exp(-abs(lead))
+                    denominator = denominator * ratio + 1 if lead > 0 else denominator + ratio
+                    top = max(top, preferences[option])
             tally[TOTAL] += preferences[choice] - top
             tally[PRODUCT] *= denominator
             if tally[PRODUCT] > _LARGEST_PRODUCT:
                 tally[TOTAL] -= math.log(tally[PRODUCT])
                 tally[PRODUCT] = 1.0
-        return choice, self.own_outcomes[trial] if self.feedback[trial] else math.nan
+        return choice, self.own_outcomes[trial]
 
 
 @kernel
@@ -148,7 +155,7 @@ def recorded(choices: Choices, mode: int, columns: tuple[str, ...]) -> Trials:
         record=_named(())(),
         own_mode=mode,
         own_choices=ints(choices.choice),
-        own_outcomes=floats(choices.outcome),
+        own_outcomes=only(choices.learned_from, choices.outcome),
         own_table=np.where(absent, -np.inf, 0.0),
         own_course=_NO_COURSE,
         own_columns=values,
