@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import ocdlab
+from ocdlab.report.tables import typeset
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +42,14 @@ def test_the_regressions_table_leads_with_the_model_based_effect_and_marks_the_d
     assert table.terms[table.frame["parameter"].iloc[0]].label == "Reward × transition"
     marked = table.frame[table.marked].query("parameter == 'reward_transition'")["term"]
     assert set(marked) == {"mean control", "OCD - control"}
+
+
+def test_the_stay_tables_columns_are_not_headed_by_the_parameters_of_the_same_name():
+    page = ocdlab.fit(ocdlab.simulate("two-step", 2).trials, "stay", "map").page()
+    (section,) = (each for each in page.sections if each.title == "Stay probabilities")
+    columns = typeset(section.blocks[2], page.terms).columns
+    assert columns["reward"].heading == "Trial before"
+    assert columns["transition"].heading == "Its transition"
 
 
 def test_no_finding_claims_a_trace_imbalance(study):

@@ -38,10 +38,11 @@ def stay_sections(
     )
     caption = (
         "The chance of staying, by the trial before. Bars are means over people, with one standard "
-        f"error. Diamonds are the same people simulated by the model {model}. Simulations draw "
-        "their own chances of reward, so they may earn more or less than people did."
+        f"error. Diamonds are the same people simulated by the model {model}, on the "
+        "transitions and rewards that they met."
     )
     terms = {"predicted": Term("Model"), "n": Term("People")}
+    terms |= {"reward": Term("Trial before"), "transition": Term("Its transition")}
     shown = shares.loc[:, (shares != "").any()]
     blocks: list[Block] = [
         text,
