@@ -76,8 +76,8 @@ def fit_cohort(
     narrow_peaks: bool = True,
 ) -> CohortFit:
     """`design` gives the hierarchy its predictors. `others` are fits of the same people: a MAP
-    fit ends no lower than those among them that are nested in this model. `narrow_peaks` is
-    whether it searches for those.
+    fit ends no lower than those among them that are nested in this model. Without
+    `narrow_peaks`, a MAP fit leaves out the search of that name.
     """
     if method not in METHODS:
         raise unknown("method", method, METHODS)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocdlab.core.arrays import Bools, Floats
+from ocdlab.core.arrays import Bools, Floats, Ints
 from ocdlab.core.choices import Choices
 from ocdlab.core.model import Model
 
@@ -40,6 +40,11 @@ class CohortFit:
     @property
     def points(self) -> Floats:
         return self.estimates[self.model.free_names].to_numpy(float)
+
+    @property
+    def fitted_rows(self) -> Ints:
+        """Those of the people who could be fitted."""
+        return np.flatnonzero(~np.isnan(self.points).any(axis=1))
 
 
 def why_not_fitted(model: Model, person: Choices) -> str:

@@ -151,7 +151,7 @@ def simulated_choices(
 
 def _replica_points(fit: CohortFit) -> tuple[Ints, Floats]:
     """The rows that were fitted, and for each the points (REPLICAS, k) to simulate from."""
-    rows = np.flatnonzero(~np.isnan(fit.points).any(axis=1))
+    rows = fit.fitted_rows
     if fit.draws is None:
         return rows, fit.points[rows, None].repeat(REPLICAS, axis=1)
     draws = fit.draws.reshape(len(fit.draws), -1, len(fit.model.free))

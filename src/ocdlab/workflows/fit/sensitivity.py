@@ -47,7 +47,7 @@ def of_people(fit: CohortFit, people: Sequence[Choices], runner: Runner) -> pd.D
     fit = fit.unpooled or fit
     if fit.draws is None:
         return None
-    rows = np.flatnonzero(~np.isnan(fit.points).any(axis=1)).tolist()
+    rows = fit.fitted_rows.tolist()
     people = [people[row] for row in rows]
     visits = [
         (Units.of(fit.model, [person]), fit.draws[row])
